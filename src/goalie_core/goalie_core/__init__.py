@@ -1,0 +1,1 @@
+"""What the simulator, perception, policy and drive share."""

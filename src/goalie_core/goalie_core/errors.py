@@ -1,0 +1,23 @@
+"""The error that users see as one line, with no traceback."""
+
+from importlib.util import find_spec
+
+_EXTRA_MODULES = {
+    "ros": ["rclpy"],
+    "train": ["torch", "onnx"],
+    "gpio": ["gpiozero"],
+    "ray": ["ray"],
+}
+
+
+class GoalieError(Exception):
+    """Something that the user can put right. The message names the cause."""
+
+
+def require_extra(extra: str) -> None:
+    for module in _EXTRA_MODULES[extra]:
+        if find_spec(module) is None:
+            other_way = ", or source a ROS 2 install" if extra == "ros" else ""
+            raise GoalieError(
+                f"this needs {module}: run `pip install '.[{extra}]'` in goalie's folder{other_way}"
+            )

@@ -1,0 +1,44 @@
+"""The 50x50 field that every policy sees, and how the keeper and the ball are drawn on it.
+
+x runs right and y runs down, in cells. The drawing functions are plain Python that Numba can
+also compile, so perception and the simulator draw with the same code.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint8]
+Floats = NDArray[np.floating]
+
+SIZE = 50
+FRAMES = 4
+KEEPER_ROW = 48
+FIRST_BALL_Y = 1.0
+LAST_BALL_Y = 47.0
+ACTION_CELLS = (-4, -2, -1, 0, 1, 2, 4)
+ACTION_SPEEDS = tuple(cells / max(ACTION_CELLS) for cells in ACTION_CELLS)
+
+
+def covered(cell: int, start: float, end: float) -> float:
+    return min(cell + 1.0, end) - max(float(cell), start)
+
+
+def draw_keeper(frame: Picture, x: float, width: float) -> None:
+    """Partly covered cells are grey, so the picture keeps positions finer than a cell."""
+    left, right = x - width / 2, x + width / 2
+    for column in range(max(0, int(left)), min(SIZE, math.ceil(right))):
+        level = int(255 * covered(column, left, right) + 0.5)
+        frame[KEEPER_ROW, column] = level
+        frame[KEEPER_ROW + 1, column] = level
+
+
+def draw_ball(frame: Picture, x: float, y: float) -> None:
+    """A 2x2 square about (x, y), kept whole and clear of the keeper's rows."""
+    left = min(max(x, 1.0), SIZE - 1.0) - 1
+    top = min(max(y, FIRST_BALL_Y), LAST_BALL_Y) - 1
+    for row in range(int(top), math.ceil(top + 2)):
+        height = covered(row, top, top + 2)
+        for column in range(int(left), math.ceil(left + 2)):
+            frame[row, column] = int(255 * height * covered(column, left, left + 2) + 0.5)

@@ -1,0 +1,89 @@
+"""Lens models, as ROS's camera_info gives them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pydantic
+
+from goalie_core.errors import GoalieError
+from goalie_core.field import Floats
+from goalie_core.table import Camera, Lens
+from goalie_core.table_file import read_yaml, validated
+
+# OpenCV's default of five iterations leaves a wide lens several pixels out.
+_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-3)
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 merged the two
+
+
+class _Matrix(pydantic.BaseModel):
+    data: list[float]
+
+
+class _LensFile(pydantic.BaseModel):
+    image_width: int
+    image_height: int
+    camera_matrix: _Matrix
+    distortion_model: str = "plumb_bob"
+    distortion_coefficients: _Matrix
+
+
+def lens_from_info(
+    model: str, size: tuple[int, int], matrix: Sequence[float], terms: Sequence[float], source: str
+) -> Lens | None:
+    """None for an all-zero camera matrix, which is how ROS says that a camera is uncalibrated."""
+    if len(matrix) != 9:
+        raise GoalieError(f"{source}: the camera matrix needs 9 numbers, not {len(matrix)}")
+    if not any(matrix):
+        return None
+    keys = {
+        "model": model or "plumb_bob",
+        "size": size,
+        "focal": (matrix[0], matrix[4]),
+        "centre": (matrix[2], matrix[5]),
+        "distortion": list(terms) or [0.0] * 5,
+    }
+    return validated(Lens, keys, source)
+
+
+def read_lens(path: Path | str) -> Lens | None:
+    file = validated(_LensFile, read_yaml(path), path)
+    size = (file.image_width, file.image_height)
+    terms = file.distortion_coefficients.data
+    return lens_from_info(file.distortion_model, size, file.camera_matrix.data, terms, str(path))
+
+
+def lens_of(camera: Camera) -> Lens | None:
+    """The lens that a table file gives, through `info` or in the file itself."""
+    return (read_lens(camera.info) if camera.info else None) or camera.lens
+
+
+def plain_lens(size: tuple[int, int], k1: float = 0.0) -> Lens:
+    """What a webcam is taken to be when there is no lens data: about 65 degrees across."""
+    focal, centre = 0.8 * max(size), ((size[0] - 1) / 2, (size[1] - 1) / 2)
+    terms = (k1, 0, 0, 0, 0)
+    return Lens(model="plumb_bob", size=size, focal=(focal, focal), centre=centre, distortion=terms)
+
+
+class Optics:
+    """Converts between raw pixels and rays, which are (x/z, y/z) in the camera's frame."""
+
+    def __init__(self, lens: Lens) -> None:
+        (fx, fy), (cx, cy) = lens.focal, lens.centre
+        self.matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+        self._fisheye = lens.model == "equidistant"
+        self._terms = np.array(lens.distortion[:4] if self._fisheye else lens.distortion, float)
+
+    def rays(self, pixels: Floats) -> Floats:
+        """Both are [n, 1, 2], as OpenCV has them."""
+        if self._fisheye:
+            return np.asarray(cv2.fisheye.undistortPoints(pixels, self.matrix, self._terms))
+        rays = _undistort(pixels, self.matrix, self._terms, R=None, P=None, criteria=_CONVERGED)
+        return np.asarray(rays)
+
+    def pixels(self, rays: Floats) -> Floats:
+        if self._fisheye:
+            return np.asarray(cv2.fisheye.distortPoints(rays, self.matrix, self._terms))
+        points, unmoved = np.dstack([rays, np.ones((len(rays), 1))]), np.zeros(3)
+        return np.asarray(cv2.projectPoints(points, unmoved, unmoved, self.matrix, self._terms)[0])

@@ -1,0 +1,83 @@
+"""goalie's values in standard ROS messages.
+
+The writers refill one message, since making a new one costs about as much as sending it.
+"""
+
+import math
+from array import array
+from collections.abc import Sequence
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseStamped, Twist
+from sensor_msgs.msg import CameraInfo, Image, Joy
+
+from goalie_core.field import Picture
+from goalie_core.lens import Optics
+from goalie_core.motors import Pair
+from goalie_core.scene import Pose
+from goalie_core.table import Lens, Table
+
+TABLE_FRAME = "table"
+
+
+def seconds(stamp: Time) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def stamp_at(time: float) -> Time:
+    return Time(sec=int(time), nanosec=int(time % 1 * 1e9))
+
+
+def write_image(image: Image, picture: Picture, stamp: Time) -> Image:
+    image.header.stamp, image.encoding = stamp, "mono8"
+    image.height, image.width = picture.shape
+    image.step, image.data = image.width, array("B", picture.tobytes())
+    return image
+
+
+def write_pose(message: PoseStamped, pose: Pose | None, stamp: Time) -> PoseStamped:
+    """A rover that is not seen is at NaN, so that every frame still has its pose."""
+    x, y, heading = pose or (math.nan, math.nan, 0.0)
+    message.header.stamp, message.header.frame_id = stamp, TABLE_FRAME
+    position, orientation = message.pose.position, message.pose.orientation
+    position.x, position.y = x, y
+    orientation.z, orientation.w = math.sin(heading / 2), math.cos(heading / 2)
+    return message
+
+
+def read_pose(message: PoseStamped) -> Pose | None:
+    position, orientation = message.pose.position, message.pose.orientation
+    pose = Pose(position.x, position.y, 2 * math.atan2(orientation.z, orientation.w))
+    return pose if math.isfinite(sum(pose)) else None
+
+
+def write_action(
+    joy: Joy, share: float, chosen: int | None, scores: Sequence[float], stamp: Time
+) -> Joy:
+    joy.header.stamp = stamp
+    joy.axes = array("f", [share, *scores])
+    joy.buttons = array("i", [action == chosen for action in range(len(scores))])
+    return joy
+
+
+def read_action(joy: Joy) -> float | None:
+    """The share of top speed, or None if nothing is pushed or pressed: no ball is in play."""
+    share = joy.axes[0] if joy.axes else math.nan
+    return share if share or any(joy.buttons) else None
+
+
+def write_twist(twist: Twist, commands: Pair, table: Table) -> Twist:
+    left, right = (command * table.motors.max_speed for command in commands)
+    twist.linear.x, twist.angular.z = (left + right) / 2, (right - left) / table.rover.wheel_track
+    return twist
+
+
+def read_twist(twist: Twist, table: Table) -> Pair:
+    spread, scale = twist.angular.z * table.rover.wheel_track / 2, table.motors.max_speed
+    return (twist.linear.x - spread) / scale, (twist.linear.x + spread) / scale
+
+
+def camera_info(lens: Lens) -> CameraInfo:
+    info = CameraInfo(width=lens.size[0], height=lens.size[1], distortion_model=lens.model)
+    info.k, info.d = Optics(lens).matrix.ravel(), array("d", lens.distortion)
+    return info

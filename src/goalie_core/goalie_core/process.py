@@ -1,0 +1,68 @@
+"""Running a node as a process that always gets to stop its motors.
+
+Nothing heavy is imported until the signals are caught, so an early Ctrl-C is as quiet as a late one.
+"""
+
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from goalie_core.errors import GoalieError, require_extra
+
+LAUNCHER_PID = "GOALIE_LAUNCHER_PID"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
+
+class StopRequest:
+    """True once a signal has come, or the launcher has died."""
+
+    def __init__(self) -> None:
+        self.signalled = False
+        self._launcher = int(os.environ.get(LAUNCHER_PID, 0))
+        for number in STOP_SIGNALS:
+            signal.signal(number, self._note)
+
+    def __bool__(self) -> bool:
+        return self.signalled or self._launcher not in (0, os.getppid())
+
+    def _note(self, *_: object) -> None:
+        self.signalled = True
+
+
+@contextmanager
+def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
+    """ROS, on this machine alone unless the user has chosen otherwise."""
+    require_extra("ros")
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ.setdefault("ROS_LOCALHOST_ONLY", "1")
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    # rclpy's own handlers would close the context before a last stop could be sent.
+    rclpy.init(args=arguments or [], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def run_node(node_class: str) -> None:
+    """`node_class` is "module:Class", a `GoalieNode`."""
+    stop = StopRequest()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # goalie names the same faults in one line
+    # DDS logs to standard output, which is kept for results.
+    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    try:
+        with ros_context(sys.argv):
+            pkgutil.resolve_name(node_class)().run(stop)
+    except GoalieError as error:
+        sys.exit(f"goalie: {error}")
+    except BrokenPipeError:
+        os._exit(0)  # whoever read the results has left; exiting normally would flush them again

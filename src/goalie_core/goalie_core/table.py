@@ -1,0 +1,223 @@
+"""What a table file may say, in metres and seconds.
+
+Table coordinates: x runs from the left wall to the right one, and y from the shooter's end to
+the rover's line. Headings turn from x towards y.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+import pydantic
+from pydantic import BeforeValidator, Field, model_validator
+
+from goalie_core.field import FIRST_BALL_Y, LAST_BALL_Y, SIZE
+
+MAX_IMAGE_SIDE = 8192
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lowered)
+Pixel = tuple[float, float]
+ImageSide = Annotated[int, Field(ge=32, le=MAX_IMAGE_SIDE)]
+BallSpeed = Annotated[float, Field(ge=0.05, le=20)]
+Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$", max_length=200)]
+
+
+class Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        lowered = {_lowered(key): value for key, value in given.items()}
+        if len(lowered) < len(given):
+            raise ValueError("a key is given twice, in different letter case")
+        if any(isinstance(key, int) for key in lowered):
+            raise ValueError("a number stands where a key should: write decimals with a point")
+        return lowered
+
+
+class PlayingField(Section):
+    width: float = Field(ge=0.2, le=5)
+    length: float = Field(ge=0.2, le=10)
+    restitution: float | None = Field(None, ge=0.3, le=1)
+    friction: float | None = Field(None, ge=0, le=5)
+
+
+class Ball(Section):
+    diameter: float = Field(ge=0.005, le=0.3)
+    speed: tuple[BallSpeed, BallSpeed]
+    marker_height: float = Field(0, ge=0, le=0.3)
+
+    @model_validator(mode="after")
+    def _slowest_first(self) -> Ball:
+        if self.speed[0] > self.speed[1]:
+            raise ValueError("speed must be [slowest, fastest]")
+        return self
+
+
+class Rover(Section):
+    length: float = Field(ge=0.03, le=2)
+    width: float = Field(ge=0.01, le=1)
+    marker_spacing: float = Field(ge=0, le=2)
+    marker_height: float = Field(0, ge=0, le=0.5)
+    track: float | None = Field(None, ge=0.02, le=1)
+
+    @property
+    def on_rail(self) -> bool:
+        return self.marker_spacing == 0
+
+    @property
+    def wheel_track(self) -> float:
+        return self.track or self.width
+
+
+class Corners(Section):
+    far_left: Pixel
+    far_right: Pixel
+    near_right: Pixel
+    near_left: Pixel
+
+    @property
+    def pixels(self) -> list[Pixel]:
+        return [self.far_left, self.far_right, self.near_right, self.near_left]
+
+    @model_validator(mode="after")
+    def _go_round_the_field(self) -> Corners:
+        ring = self.pixels + self.pixels[:2]
+        sides = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(ring)]
+        turns = [a[0] * b[1] - a[1] * b[0] for a, b in pairwise(sides)]
+        if not (min(turns) > 0 or max(turns) < 0):
+            raise ValueError("they cross or coincide; two of the names are probably swapped")
+        if max(abs(value) for pixel in self.pixels for value in pixel) > MAX_IMAGE_SIDE:
+            raise ValueError(f"they lie beyond {MAX_IMAGE_SIDE} pixels")
+        return self
+
+
+class Lens(Section):
+    model: Annotated[Literal["plumb_bob", "rational_polynomial", "equidistant"], AnyCase]
+    size: tuple[ImageSide, ImageSide]
+    focal: tuple[pydantic.PositiveFloat, pydantic.PositiveFloat]
+    centre: Pixel
+    distortion: tuple[float, ...]
+
+    @model_validator(mode="after")
+    def _terms_suit_the_model(self) -> Lens:
+        counts = (8, 12, 14) if self.model == "rational_polynomial" else (4, 5)
+        if len(self.distortion) not in counts:
+            raise ValueError(f"{self.model} takes {counts[0]} or {counts[1]} distortion terms")
+        if self.model == "equidistant" and any(self.distortion[4:]):
+            raise ValueError("equidistant has four distortion terms, so a fifth must be 0")
+        return self
+
+
+class Camera(Section):
+    topic: Topic = "/image_raw"
+    device: int | str | None = None
+    info: str | None = None
+    corners: Corners | None = None
+    perception: Annotated[Literal["markers", "picture"], AnyCase] = "markers"
+    size: tuple[ImageSide, ImageSide] | None = None
+    fps: float = Field(30, ge=5, le=240)
+    lens: Lens | None = None
+    threshold: int | None = Field(None, ge=1, le=254)
+    reflections: tuple[tuple[float, float, pydantic.PositiveFloat], ...] = Field((), max_length=200)
+
+
+class MotorFigures(Section):
+    """How the rover answers commands, which run from -1 to 1. The defaults are a typical rover."""
+
+    delay: float = Field(0.07, ge=0, le=0.6)
+    lag: float = Field(0.1, ge=0.005, le=1)
+    top_speed: float = Field(ge=0.05, le=5)
+    dead_band: float = Field(0.1, ge=0, le=0.9)
+    start_speed: float = Field(0, ge=0, le=5)
+    action_commands: tuple[float, float, float] | None = None
+    mismatch: float = Field(0.03, ge=-0.5, le=0.5)
+    effective_track: float | None = Field(None, ge=0.01, le=3)
+    signs: tuple[Literal[-1, 1], Literal[-1, 1]] = (1, 1)
+    left_wheel: Annotated[Literal["far", "near"], AnyCase] = "far"
+
+    @model_validator(mode="after")
+    def _faster_takes_more(self) -> MotorFigures:
+        commands = [self.dead_band, *(self.action_commands or ()), 1]
+        if commands != sorted(commands):
+            raise ValueError("action_commands must rise from dead_band to at most 1")
+        if self.start_speed >= self.top_speed:
+            raise ValueError("start_speed must be below top_speed")
+        return self
+
+
+class Motors(Section):
+    kind: Annotated[Literal["twist_stamped", "twist", "serial", "gpio"], AnyCase]
+    max_speed: float = Field(ge=0.05, le=5)
+    topic: Topic = "/cmd_vel"
+    port: str | None = None
+    baud: int = Field(57600, ge=1200, le=4_000_000)
+    left_pins: tuple[int, ...] = Field((), max_length=3)
+    right_pins: tuple[int, ...] = Field((), max_length=3)
+    measured: MotorFigures | None = None
+
+    @model_validator(mode="after")
+    def _kind_has_its_keys(self) -> Motors:
+        if self.kind == "serial" and not self.port:
+            raise ValueError("kind serial needs a port, such as /dev/ttyACM0")
+        if self.kind == "gpio" and min(len(self.left_pins), len(self.right_pins)) < 2:
+            raise ValueError("kind gpio needs left_pins and right_pins, each [forward, backward]")
+        return self
+
+
+class Table(Section):
+    version: Literal[1]
+    field: PlayingField
+    ball: Ball
+    rover: Rover
+    camera: Camera
+    motors: Motors
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Table:
+        if self.rover.length > 0.8 * self.field.width:
+            raise ValueError("rover.length leaves no room to move within field.width")
+        if self.rover.width + self.ball.diameter > 0.7 * self.field.length:
+            raise ValueError("rover.width and ball.diameter fill field.length")
+        if self.ball.diameter > 0.3 * self.field.width:
+            raise ValueError("ball.diameter is too large for field.width")
+        if self.rover.marker_spacing > 1.5 * self.rover.length:
+            raise ValueError("rover.marker_spacing is much longer than rover.length")
+        return self
+
+    def replace(self, **sections: dict[str, Any]) -> Table:
+        """A checked copy with some keys changed, as in `replace(camera={"fps": 60})`."""
+        keys = self.model_dump()
+        return Table(**keys | {name: keys[name] | changes for name, changes in sections.items()})
+
+    @property
+    def figures(self) -> MotorFigures:
+        return self.motors.measured or MotorFigures(top_speed=self.motors.max_speed)
+
+    @property
+    def top_speed(self) -> float:
+        """The speed of the fastest action."""
+        return min(self.figures.top_speed, self.motors.max_speed)
+
+    @property
+    def contact_y(self) -> float:
+        """Where the ball's centre is when it touches the rover's side."""
+        return self.field.length - (self.rover.width + self.ball.diameter) / 2
+
+    @property
+    def columns_per_metre(self) -> float:
+        return SIZE / self.field.width
+
+    @property
+    def rows_per_metre(self) -> float:
+        """Row 47 is where the ball meets the keeper, on every table."""
+        return (LAST_BALL_Y - FIRST_BALL_Y) / self.contact_y

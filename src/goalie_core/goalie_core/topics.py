@@ -1,0 +1,19 @@
+"""Topic and service names, relative to a graph's namespace."""
+
+ROBOT_NAMESPACE = "/goalie/robot"
+
+IMAGE = "image_raw"
+IDEAL_OBSERVATION = "ideal_observation"
+OBSERVATION = "observation"
+ROVER_POSE = "rover_pose"
+ACTION = "action"
+CMD_VEL = "cmd_vel"
+OUTCOME = "outcome"
+DIAGNOSTICS = "diagnostics"
+ARM = "arm"
+STOP = "stop"
+
+
+def camera_info_beside(image_topic: str) -> str:
+    folder, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
+    return f"{folder}{slash}camera_info"

@@ -1,0 +1,79 @@
+"""How a camera sees a table: raw pixels to table coordinates, and back."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from goalie_core.errors import GoalieError
+from goalie_core.field import Floats
+from goalie_core.lens import Optics, plain_lens
+from goalie_core.table import Lens, Pixel, Table
+
+Point = tuple[float, float]
+
+
+class View:
+    """Fixed by four points on the table and the pixels that show them."""
+
+    def __init__(self, points: Sequence[Point], pixels: Sequence[Pixel], lens: Lens) -> None:
+        self.size = lens.size
+        self._optics = Optics(lens)
+        rays = self._optics.rays(_column(pixels))
+        self._to_rays = cv2.getPerspectiveTransform(
+            np.array(points, np.float32), rays.astype(np.float32)
+        )
+        self._to_table = np.linalg.inv(self._to_rays)
+        # The homography is [r1 r2 t] up to scale, which gives the camera's place.
+        along_x, along_y, origin = self._to_rays.T
+        scale = np.sqrt(np.linalg.norm(along_x) * np.linalg.norm(along_y))
+        axes = np.column_stack([along_x, along_y, np.cross(along_x, along_y) / scale])
+        x, y, z = np.linalg.solve(axes, -origin).tolist()
+        self._below_camera, self._camera_height = (x, y), abs(z)
+
+    def to_table(self, pixels: ArrayLike) -> list[Point]:
+        """Where the line of sight through each pixel meets the table."""
+        points = cv2.perspectiveTransform(self._optics.rays(_column(pixels)), self._to_table)
+        return [(x, y) for [[x, y]] in points.tolist()]
+
+    def lifted(self, point: Point, height: float) -> Point:
+        """Where a light really is that seems to lie at `point` but is `height` above the table."""
+        share, (x, y) = height / self._camera_height, self._below_camera
+        return point[0] + (x - point[0]) * share, point[1] + (y - point[1]) * share
+
+    def to_pixels(self, points: ArrayLike, height: float = 0.0) -> Floats:
+        below = np.array(self._below_camera)
+        seeming = below + (_column(points) - below) / (1 - height / self._camera_height)
+        return self._optics.pixels(cv2.perspectiveTransform(seeming, self._to_rays))[:, 0]
+
+
+def _column(points: ArrayLike) -> Floats:
+    return np.asarray(points, float).reshape(-1, 1, 2)
+
+
+def field_corners(table: Table, inset: float = 0.0) -> list[Point]:
+    """Far left, far right, near right and near left, `inset` from the walls."""
+    right, line = table.field.width - inset, table.field.length
+    return [(inset, inset), (right, inset), (right, line), (inset, line)]
+
+
+def lens_for_size(lens: Lens | None, size: tuple[int, int]) -> Lens:
+    if lens is not None and lens.size != size:
+        raise GoalieError(
+            f"the lens data is for {lens.size[0]}x{lens.size[1]} images, "
+            f"but the camera gives {size[0]}x{size[1]}"
+        )
+    return lens or plain_lens(size)
+
+
+def view_of(table: Table, size: tuple[int, int], lens: Lens | None) -> View:
+    camera = table.camera
+    if camera.corners is None:
+        raise GoalieError("the table file has no camera.corners: run `goalie calibrate`")
+    if camera.size not in (None, size):
+        raise GoalieError(
+            f"camera.size is {list(camera.size or ())}, but the camera gives {size[0]}x{size[1]}: "
+            "set the camera back, or delete size, corners and lens and calibrate again"
+        )
+    return View(field_corners(table), camera.corners.pixels, lens_for_size(lens, size))
