@@ -1,0 +1,1 @@
+"""The simulator: the paper's task, physical tables and their cameras."""

@@ -1,0 +1,27 @@
+"""Numba, set up so that the simulator can call goalie_core's plain functions."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.extending import register_jitable
+
+from goalie_core import field, motors
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Record = Any
+"""One element of a structured array. Compiled code reads its fields as attributes."""
+
+for shared in (
+    field.covered,
+    field.draw_ball,
+    field.draw_keeper,
+    motors.follow,
+    motors.wall_limit,
+    motors.keep_off_walls,
+):
+    register_jitable(shared)
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, njit(cache=True, error_model="numpy")(function))

@@ -1,0 +1,135 @@
+"""A ball and a two-wheeled rover on a table, in table coordinates.
+
+Each lane is one record of `BODIES`: its own figures, then its state. A ball that is off the
+table has NaN for its x.
+"""
+
+import math
+
+import numpy as np
+
+from goalie_core.motors import follow
+from goalie_core.table import Table
+from goalie_sim.compiled import Record, compiled
+
+TYPICAL_RESTITUTION = 0.85
+ROVER_RESTITUTION = 0.6
+STILL = 0.02
+"""Metres a second below which a ball counts as stopped."""
+
+_FIGURES = "width line restitution friction radius half_length guard half_width track lag"
+_STATE = "x y heading far_speed near_speed wall_speed ball_x ball_y ball_vx ball_vy touched"
+BODIES = np.dtype([(name, float) for name in f"{_FIGURES} {_STATE}".split()])
+
+
+def friction_of(table: Table) -> float:
+    """Unless the file says, enough to take about a tenth off the slowest shot's speed."""
+    typical = 0.1 * table.ball.speed[0] ** 2 / table.field.length
+    return typical if table.field.friction is None else table.field.friction
+
+
+def new_bodies(table: Table, lanes: int) -> Record:
+    """Rovers at rest in the middle of their lines, and no balls."""
+    bodies = np.zeros(lanes, BODIES)
+    bodies["width"], bodies["line"] = table.field.width, table.field.length
+    bodies["restitution"] = table.field.restitution or TYPICAL_RESTITUTION
+    bodies["friction"] = friction_of(table)
+    bodies["radius"] = table.ball.diameter / 2
+    bodies["half_length"], bodies["half_width"] = table.rover.length / 2, table.rover.width / 2
+    bodies["guard"] = bodies["half_length"]  # how much of that half stops a ball
+    track = table.figures.effective_track or table.rover.wheel_track
+    bodies["track"] = math.inf if table.rover.on_rail else track
+    bodies["lag"] = table.figures.lag
+    bodies["x"], bodies["y"], bodies["ball_x"] = table.field.width / 2, table.field.length, np.nan
+    return bodies
+
+
+def aim_shots(bodies: Record, speeds: tuple[float, float], rng: np.random.Generator) -> None:
+    """Put a ball anywhere along each far end, heading within 45 degrees of straight down."""
+    place, pace, aim = rng.random((3, len(bodies)))
+    speed, angle = speeds[0] + pace * (speeds[1] - speeds[0]), (aim - 0.5) * np.pi / 2
+    bodies["ball_x"] = bodies["radius"] + place * (bodies["width"] - 2 * bodies["radius"])
+    bodies["ball_y"] = bodies["radius"]
+    bodies["ball_vx"], bodies["ball_vy"] = speed * np.sin(angle), speed * np.cos(angle)
+    bodies["touched"] = 0
+
+
+@compiled
+def advance(body: Record, far_target: float, near_target: float, duration: float) -> None:
+    """Let time pass while the wheels head for these speeds."""
+    ball_travel = math.hypot(body.ball_vx, body.ball_vy) * duration
+    parts = 1
+    if body.ball_y + ball_travel > body.y - body.half_length - body.half_width - body.radius:
+        # Near the rover, nothing may move far enough to pass through anything else.
+        travel = ball_travel + abs(body.far_speed) * duration
+        parts += int(4 * travel / body.radius)
+    for _ in range(parts):
+        roll_rover(body, far_target, near_target, duration / parts)
+        if not math.isnan(body.ball_x):
+            _roll_ball(body, duration / parts)
+            _bounce_off_rover(body)
+
+
+@compiled
+def outcome(body: Record) -> int:
+    """-1 for a goal, +1 for a save, and 0 for neither so far."""
+    if body.ball_y > body.line:
+        return -1
+    clear = body.ball_vy < 0 and body.ball_y < body.y - body.half_width - 2 * body.radius
+    return 1 if body.touched and (clear or stopped(body)) else 0
+
+
+@compiled
+def stopped(body: Record) -> bool:
+    return math.hypot(body.ball_vx, body.ball_vy) < STILL
+
+
+@compiled
+def roll_rover(body: Record, far_target: float, near_target: float, duration: float) -> None:
+    body.far_speed, far = follow(body.far_speed, far_target, body.lag, duration)
+    body.near_speed, near = follow(body.near_speed, near_target, body.lag, duration)
+    turn = (far - near) / body.track
+    body.x += (far + near) / 2 * math.cos(body.heading + turn / 2)
+    body.y += (far + near) / 2 * math.sin(body.heading + turn / 2)
+    body.heading += turn
+    inside = min(max(body.x, body.half_length), body.width - body.half_length)
+    if inside != body.x:
+        speed = (body.far_speed + body.near_speed) / 2
+        body.x, body.wall_speed = inside, max(body.wall_speed, abs(speed))
+        body.far_speed -= speed
+        body.near_speed -= speed
+
+
+@compiled
+def _roll_ball(body: Record, duration: float) -> None:
+    speed = math.hypot(body.ball_vx, body.ball_vy)
+    kept = max(1 - body.friction * duration / speed, 0.0) if speed else 0.0
+    body.ball_x += body.ball_vx * (1 + kept) / 2 * duration
+    body.ball_y += body.ball_vy * (1 + kept) / 2 * duration
+    body.ball_vx *= kept
+    body.ball_vy *= kept
+    wall = min(max(body.ball_x, body.radius), body.width - body.radius)
+    if wall != body.ball_x:
+        body.ball_x = wall - body.restitution * (body.ball_x - wall)
+        body.ball_vx = math.copysign(body.restitution * body.ball_vx, body.width / 2 - wall)
+
+
+@compiled
+def _bounce_off_rover(body: Record) -> None:
+    cos, sin = math.cos(body.heading), math.sin(body.heading)
+    dx, dy = body.ball_x - body.x, body.ball_y - body.y
+    along, across = dx * cos + dy * sin, dy * cos - dx * sin
+    along -= min(max(along, -body.guard), body.guard)
+    across -= min(max(across, -body.half_width), body.half_width)
+    gap = math.hypot(along, across)
+    if not 0 < gap < body.radius:
+        return
+    normal_x, normal_y = (along * cos - across * sin) / gap, (along * sin + across * cos) / gap
+    speed = (body.far_speed + body.near_speed) / 2
+    closing = (speed * cos - body.ball_vx) * normal_x + (speed * sin - body.ball_vy) * normal_y
+    push = (1 + ROVER_RESTITUTION) * max(closing, 0.0)
+    body.ball_vx += push * normal_x
+    body.ball_vy += push * normal_y
+    body.ball_x += (body.radius - gap) * normal_x
+    body.ball_y += (body.radius - gap) * normal_y
+    body.touched = 1

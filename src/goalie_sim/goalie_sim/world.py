@@ -1,0 +1,108 @@
+"""One physical table in continuous time: motor commands in, camera pictures out.
+
+The world runs in the time that the camera shows, and each command takes hold `delay` later.
+No controller can tell that from a late camera.
+"""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from goalie_core.field import Picture
+from goalie_core.motors import Pair, Wheels
+from goalie_core.scene import Outcome, Pose
+from goalie_core.table import Table
+from goalie_core.view import Point
+from goalie_sim import physics
+from goalie_sim.camera import Flaws, SimulatedCamera
+
+PAUSE = 1.0
+"""Seconds from one ball's leaving the table to the next shot."""
+_REST = 0.3  # every other ball is put down this long before it is struck
+_ROLL_ON = 0.4  # after its outcome, before the ball is picked up
+
+
+class World:
+    def __init__(self, table: Table, seed: int = 0, flaws: Flaws | None = None) -> None:
+        self._table, self._wheels = table, Wheels(table.figures)
+        # The shots have their own generator, so every keeper meets the same ones.
+        self._shot_rng = np.random.default_rng([seed, 0])
+        self.camera = SimulatedCamera(table, flaws or Flaws(), np.random.default_rng([seed, 1]))
+        self._bodies = physics.new_bodies(table, 1)
+        self.body = self._bodies[0]
+        self.now, self.frame_period = 0.0, 1 / table.camera.fps
+        self.charge = 1.0
+        """The share of their speed that the battery gives the motors."""
+        self._shots_left: float = 0
+        self.outcomes: list[Outcome] = []
+        self._targets: Pair = (0.0, 0.0)
+        self._pending: deque[tuple[float, Pair]] = deque()
+        self._launch: Point | None = None
+        self._decided = False
+        self._struck = 0
+        self._wait_until = 0.0
+
+    @property
+    def rover(self) -> Pose:
+        return Pose(float(self.body["x"]), float(self.body["y"]), float(self.body["heading"]))
+
+    @property
+    def ball(self) -> Point | None:
+        x = float(self.body["ball_x"])
+        return None if math.isnan(x) else (x, float(self.body["ball_y"]))
+
+    @property
+    def finished(self) -> bool:
+        return self._shots_left <= 0 and self.ball is None and self.now >= self._wait_until
+
+    def shoot(self, shots: float) -> None:
+        """Take this many shots, after a pause."""
+        self._shots_left, self._wait_until = shots, self.now + PAUSE
+
+    def command(self, left: float, right: float) -> None:
+        far, near = self._wheels.speeds(left, right)
+        targets = (far * self.charge, near * self.charge)
+        self._pending.append((self.now + self._table.figures.delay, targets))
+
+    def run_until(self, time: float) -> None:
+        while self.now < time:
+            while self._pending and self._pending[0][0] <= self.now:
+                _, self._targets = self._pending.popleft()
+            until = min(time, self.now + 0.02, self._pending[0][0] if self._pending else time)
+            physics.advance(self.body, *self._targets, until - self.now)
+            self.now = until
+            self._tend_ball()
+
+    def capture(self) -> Picture | None:
+        x, y, heading = self.rover
+        half = self._table.rover.marker_spacing / 2
+        dx, dy = half * math.cos(heading), half * math.sin(heading)
+        leds = [(x - dx, y - dy), (x + dx, y + dy)] if half else [(x, y)]
+        return self.camera.capture(leds, self.ball)
+
+    def _tend_ball(self) -> None:
+        """Play the shooter: put a ball down, strike it, let it roll on, and pick it up."""
+        if self.now < self._wait_until:
+            return
+        if self._launch is not None:
+            (self.body["ball_vx"], self.body["ball_vy"]), self._launch = self._launch, None
+        elif self.ball is None:
+            if self._shots_left > 0:
+                self._put_ball_down()
+        elif self._decided:
+            self.body["ball_x"], self.body["ball_y"], self._decided = math.nan, 0, False
+            self._wait_until = self.now + PAUSE - (_REST if self._struck % 2 else 0)
+        elif (result := physics.outcome(self.body)) or physics.stopped(self.body):
+            self._decided, self._wait_until = True, self.now + _ROLL_ON
+            if result:  # a ball that stops short is no shot
+                self.outcomes.append("save" if result > 0 else "goal")
+                self._shots_left -= 1
+
+    def _put_ball_down(self) -> None:
+        physics.aim_shots(self._bodies, self._table.ball.speed, self._shot_rng)
+        if self._struck % 2:
+            self._launch = (float(self.body["ball_vx"]), float(self.body["ball_vy"]))
+            self.body["ball_vx"] = self.body["ball_vy"] = 0
+            self._wait_until = self.now + _REST
+        self._struck += 1

@@ -1,0 +1,12 @@
+from setuptools import setup
+
+setup(
+    name="goalie_sim",
+    version="0.1.0",
+    packages=["goalie_sim"],
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/goalie_sim"]),
+        ("share/goalie_sim", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": ["simulator = goalie_sim.__main__:main"]},
+)
