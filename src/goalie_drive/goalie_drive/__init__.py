@@ -1,0 +1,1 @@
+"""Actions to wheels: line holding, safety, motor back ends and motor calibration."""

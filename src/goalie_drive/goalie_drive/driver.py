@@ -1,0 +1,101 @@
+"""When the rover may move: arming, the watchdog, and faults. Times are on any steady clock."""
+
+import math
+
+from goalie_core.health import Level, Status
+from goalie_core.motors import Pair
+from goalie_core.scene import Pose
+from goalie_core.table import Table
+from goalie_drive.pilot import Pilot
+
+STALE_AFTER = 0.15
+"""Seconds. With the node's 20 ms check, that leaves a margin on the promised 200 ms."""
+DISARM_AFTER = 2.0
+UNCALIBRATED_SPEED = 0.25
+_FURTHEST_OFF_LINE = 0.1
+_SAG_WORTH_REPORTING = 0.9
+
+
+class Driver:
+    def __init__(self, table: Table, calibrated: bool = True) -> None:
+        self.pilot = Pilot(table, math.inf if calibrated else UNCALIBRATED_SPEED)
+        self.armed = False
+        self.arm_when_ready = False
+        self.moving = False
+        """Whether the last command was anything but zero."""
+        self.outside_fault: str | None = None
+        """What is wrong with the motors' connection, if anything."""
+        self._calibrated, self._line = calibrated, table.field.length
+        self._pose_at = self._action_at = -math.inf
+        self._off_line = 0.0
+        self._disarmed_because = "not armed yet"
+
+    def see(self, pose: Pose, now: float) -> None:
+        self._pose_at, self._off_line = now, abs(pose.y - self._line)
+        self.pilot.estimator.see(pose, now)
+
+    def act(self, share: float | None, now: float) -> Pair:
+        """The motor commands for an action. None is 'no ball in play'."""
+        if share is None or math.isfinite(share):
+            self._action_at = now
+        if self.arm_when_ready:
+            self.arm(now)
+        if not self.may_move(now) or self._action_at != now:
+            return self.stop(now)
+        commands = self.pilot.steer(share and min(max(share, -1), 1), now)
+        self.moving = any(commands)
+        return commands
+
+    def may_move(self, now: float) -> bool:
+        """The watchdog. Call it often, and stop the motors whenever it says no."""
+        if not self.armed:
+            return False
+        if fault := self._fault(now, DISARM_AFTER) or self.pilot.estimator.fault:
+            self.disarm(fault)
+        return self.armed and now - min(self._pose_at, self._action_at) <= STALE_AFTER
+
+    def stop(self, now: float) -> Pair:
+        self.moving = False
+        return self.pilot.stop(now)
+
+    def arm(self, now: float) -> str | None:
+        """Arm, or say why not."""
+        refusal = self._fault(now, STALE_AFTER)
+        if refusal is None:
+            self.armed, self.arm_when_ready = True, False
+            self.pilot.estimator.forget_faults()
+        return refusal
+
+    def disarm(self, reason: str) -> None:
+        self.armed = self.arm_when_ready = False
+        self._disarmed_because = reason
+
+    def status(self, now: float) -> Status:
+        charge, fault = self.pilot.estimator.charge, self._fault(now, 2 * STALE_AFTER)
+        values = (("armed", str(self.armed).lower()), ("speed share", f"{charge:.2f}"))
+        if fault:
+            return Status(
+                Level.ERROR, f"{'stopped' if self.armed else 'disarmed'}: {fault}", values
+            )
+        if not self.armed:
+            return Status(
+                Level.WARN, f"disarmed ({self._disarmed_because}); `goalie arm` arms it", values
+            )
+        if not self._calibrated:
+            advice = f"held to {UNCALIBRATED_SPEED} m/s until you run `goalie calibrate`"
+            return Status(Level.WARN, f"armed, but {advice}", values)
+        if charge < _SAG_WORTH_REPORTING:
+            advice = "the motors are slower than when calibrated: charge the battery"
+            return Status(Level.WARN, f"armed, but {advice}", values)
+        return Status(Level.OK, "armed", values)
+
+    def _fault(self, now: float, patience: float) -> str | None:
+        if self.outside_fault:
+            return self.outside_fault
+        if now - self._pose_at > patience:
+            return "the camera does not show the rover"
+        if now - self._action_at > patience:
+            return "no actions come from the policy"
+        if self._off_line > _FURTHEST_OFF_LINE:
+            return f"the rover is over {_FURTHEST_OFF_LINE} m from its line: put it back"
+        return None

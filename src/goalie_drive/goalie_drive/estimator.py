@@ -1,0 +1,115 @@
+"""Where the rover is now, given a camera that shows where it was.
+
+This is a Smith predictor. The motor model runs on the commands, and whatever it did during the
+delay is added to the pose that the camera saw. Comparing model and camera also shows a sagging
+battery, a rover that is stuck, and one that has been turned round.
+"""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+from goalie_core.motors import follow
+from goalie_core.scene import Pose
+from goalie_core.table import Table
+
+_HEADING_SMOOTHING = 0.1  # seconds; LEDs ten pixels apart give a noisy heading
+_CHARGE_MEMORY = 2.0  # metres
+_CHECK_DISTANCE = 0.08
+
+
+class Motion(NamedTuple):
+    """The model at one moment, and the targets that it heads for from then on."""
+
+    time: float
+    travel: float = 0.0
+    speed: float = 0.0
+    turn: float = 0.0
+    turn_rate: float = 0.0
+    speed_target: float = 0.0
+    turn_target: float = 0.0
+
+
+class RoverState(NamedTuple):
+    x: float
+    y: float
+    heading: float
+    speed: float
+    turn_rate: float
+
+
+class Estimator:
+    def __init__(self, table: Table) -> None:
+        self._lag, self._delay = table.figures.lag, table.figures.delay
+        self._reach, self._middle = (
+            (table.field.width - table.rover.length) / 2,
+            table.field.width / 2,
+        )
+        self._motions = deque([Motion(-math.inf)])
+        self._seen: tuple[Pose, Motion] | None = None
+        self._mark: tuple[Pose, Motion] | None = None
+        self._heading_offset = 0.0
+        self._recent_shares: deque[float] = deque(maxlen=3)
+        self.charge = 1.0
+        """The rover's speed as a share of what calibration measured."""
+        self.veer = 0.0
+        """Radians that it turns in each metre, beyond what the model expects."""
+
+    @property
+    def fault(self) -> str | None:
+        shares = self._recent_shares
+        if shares and shares[-1] < -0.4:
+            return "the rover moves against its commands: turn it round, or run `goalie calibrate`"
+        if len(shares) == shares.maxlen and max(shares) < 0.1:
+            return "commanded but not moving: check the rover's power, and that it is not stuck"
+        return None
+
+    def forget_faults(self) -> None:
+        self._recent_shares.clear()
+        self._mark = None
+
+    def command(self, speed: float, turn_rate: float, now: float) -> None:
+        self._motions.append(Motion(*self._model(self._motions[-1], now)[:5], speed, turn_rate))
+        while self._motions[1].time < now - self._delay - 0.5:
+            self._motions.popleft()
+
+    def see(self, pose: Pose, now: float) -> None:
+        shown = now - self._delay
+        earlier = next((each for each in reversed(self._motions) if each.time <= shown), None)
+        model = self._model(earlier or self._motions[0], shown)
+        elapsed = shown - self._seen[1].time if self._seen else math.inf
+        surprise = pose.heading - model.turn - self._heading_offset
+        self._heading_offset += surprise * (1 - math.exp(-elapsed / _HEADING_SMOOTHING))
+        self._seen = (pose, model)
+        self._compare(pose, model)
+
+    def state(self, now: float) -> RoverState | None:
+        if self._seen is None:
+            return None
+        (pose, then), model = self._seen, self._model(self._motions[-1], now)
+        travel, heading = model.travel - then.travel, model.turn + self._heading_offset
+        y = pose.y + travel * math.sin((heading + then.turn + self._heading_offset) / 2)
+        return RoverState(pose.x + travel, y, heading, model.speed, model.turn_rate)
+
+    def _model(self, start: Motion, time: float) -> Motion:
+        elapsed = min(max(time - start.time, 0.0), 60.0)
+        speed, travel = follow(start.speed, start.speed_target, self._lag, elapsed)
+        turn_rate, turn = follow(start.turn_rate, start.turn_target, self._lag, elapsed)
+        return Motion(time, start.travel + travel, speed, start.turn + turn, turn_rate)
+
+    def _compare(self, pose: Pose, model: Motion) -> None:
+        """Set each stretch that the model has driven against what the rover did."""
+        if self._mark is None or self._mark[1].speed * model.speed <= 0 or abs(model.speed) < 0.02:
+            self._mark = (pose, model)
+            return
+        start, then = self._mark
+        expected = model.travel - then.travel
+        if abs(expected) < _CHECK_DISTANCE:
+            return
+        self._mark, share = (pose, model), (pose.x - start.x) / expected
+        self._recent_shares.append(share)
+        if 0.3 < share < 2 and abs(pose.x - self._middle) < self._reach - 0.01:
+            weight = abs(expected) / _CHARGE_MEMORY
+            self.charge = min(max(self.charge * (1 + weight * (share - 1)), 0.5), 1.5)
+            strayed = pose.heading - start.heading - (model.turn - then.turn)
+            self.veer = min(max(self.veer + weight * strayed / expected, -2), 2)

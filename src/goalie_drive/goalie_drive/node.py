@@ -1,0 +1,111 @@
+"""The drive node: actions and the rover's pose in, motor commands out."""
+
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from sensor_msgs.msg import Joy
+from std_srvs.srv import Trigger
+
+from goalie_core import topics
+from goalie_core.health import Level, Status
+from goalie_core.messages import read_action, read_pose, seconds, write_twist
+from goalie_core.node import GoalieNode
+from goalie_drive.backends import open_motors
+from goalie_drive.driver import Driver
+
+_WATCHDOG_PERIOD = 0.02
+
+
+class DriveNode(GoalieNode):
+    def __init__(self) -> None:
+        super().__init__("drive")
+        table = self.table_parameter()
+        real = self.parameter(
+            "real_motors", False, "Use the table file's motors, not the simulator's."
+        )
+        self._table = table if real else table.replace(motors={"kind": "twist_stamped"})
+        self._driver = Driver(table, calibrated=table.motors.measured is not None or not real)
+        self._driver.arm_when_ready = self.parameter("arm", False, "Arm as soon as all is healthy.")
+        self._upstream_faults: dict[str, str] = {}
+        self._pose_stamp: object = None
+        self._waiting_action: Joy | None = None
+        self._now = 0.0
+
+        self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, self.newest_only)
+        self.create_subscription(Joy, topics.ACTION, self._on_action, self.newest_only)
+        self.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, 10)
+        self.create_service(Trigger, topics.ARM, self._on_arm)
+        self.create_service(Trigger, topics.STOP, self._on_stop)
+        if self.lockstep:
+            self._answers = self.create_publisher(TwistStamped, topics.CMD_VEL, self.newest_only)
+        else:
+            self._motors = open_motors(self, self._table, topics.CMD_VEL)
+            self.create_timer(_WATCHDOG_PERIOD, self._watch)
+            self._watch()
+
+    def _clock_time(self) -> float:
+        """Arrival time, since the camera may be on a machine with another clock."""
+        return self._now if self.lockstep else time.monotonic()
+
+    def _on_pose(self, message: PoseStamped) -> None:
+        self._pose_stamp, self._now = message.header.stamp, seconds(message.header.stamp)
+        if pose := read_pose(message):
+            self._driver.see(pose, self._clock_time())
+        if self._waiting_action:
+            self._on_action(self._waiting_action)
+
+    def _on_action(self, action: Joy) -> None:
+        if self.lockstep:
+            self._answer(action)
+            return
+        was_moving = self._driver.moving
+        commands = self._driver.act(read_action(action), time.monotonic())
+        if self._driver.armed or was_moving:  # disarmed, it leaves the base to others
+            self._motors.send(commands)
+
+    def _answer(self, action: Joy) -> None:
+        """In lockstep every frame gets one command, once its pose and its action are both here."""
+        self._waiting_action = action if action.header.stamp != self._pose_stamp else None
+        if self._waiting_action is None:
+            answer = TwistStamped(header=action.header)
+            write_twist(answer.twist, self._driver.act(read_action(action), self._now), self._table)
+            self._answers.publish(answer)
+
+    def _watch(self) -> None:
+        now = time.monotonic()
+        self._driver.outside_fault = self._motors.check(now)
+        if not self._driver.may_move(now) and self._driver.moving:
+            self._motors.send(self._driver.stop(now))
+
+    def _on_arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        refusal = self._driver.arm(self._clock_time())
+        response.success = refusal is None
+        response.message = (
+            "; ".join([refusal, *self._upstream_faults.values()]) if refusal else "armed"
+        )
+        return response
+
+    def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._driver.disarm("stopped on request")
+        if not self.lockstep:
+            self._motors.send(self._driver.stop(time.monotonic()))
+        response.success, response.message = True, "stopped and disarmed"
+        return response
+
+    def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
+        """Keep the other nodes' errors, so that a refusal to arm can give the root cause."""
+        for status in diagnostics.status:
+            if status.name.startswith(self.get_namespace()) and not status.name.endswith(
+                self.get_name()
+            ):
+                self._upstream_faults.pop(status.name, None)
+                if status.level == bytes([Level.ERROR]):
+                    self._upstream_faults[status.name] = status.message
+
+    def status(self) -> Status:
+        return self._driver.status(self._clock_time())
+
+    def close(self) -> None:
+        if not self.lockstep:
+            self._motors.close()

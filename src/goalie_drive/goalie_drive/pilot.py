@@ -1,0 +1,90 @@
+"""Turning a wanted speed into motor commands that hold the line and stay off the walls."""
+
+import math
+
+from goalie_core.motors import Pair, Wheels, keep_off_walls
+from goalie_core.table import Table
+from goalie_drive.estimator import Estimator, RoverState
+
+_STEEPEST_APPROACH = 0.3  # radians to the line
+_LINE_GAIN = 8.0  # radians for each metre off the line, at low speed
+_HOME_WITHIN = 0.008
+_LEAVE_REST_BEYOND = 0.025
+_RECENTRING_SHARE = 0.7
+
+
+class Pilot:
+    def __init__(self, table: Table, speed_limit: float = math.inf) -> None:
+        figures = table.figures
+        self.estimator = Estimator(table)
+        self._wheels, self._lag = Wheels(figures), figures.lag
+        self._line, self._middle = table.field.length, table.field.width / 2
+        self._reach = self._middle - table.rover.length / 2
+        self._period = 1 / table.camera.fps
+        self._track = figures.effective_track or table.rover.wheel_track
+        self._steers = not table.rover.on_rail
+        self._top_speed = min(table.top_speed, speed_limit)
+        self._weaker_wheel = figures.top_speed * min(self._wheels.gains)
+        self._start_speeds = [figures.start_speed * gain for gain in self._wheels.gains]
+        self._owed = [0.0, 0.0]
+        self._resting = True
+
+    def steer(self, share: float | None, now: float) -> Pair:
+        """The (left, right) commands for a share of the top speed. None is 'no ball in play'."""
+        state = self.estimator.state(now)
+        if state is None:
+            return self.stop(now)
+        charge = self.estimator.charge
+        top = min(self._top_speed, self._weaker_wheel * charge)
+        self._resting &= share is None
+        speed = self._homeward(state, top) if share is None else share * self._top_speed
+        if self._resting:
+            return self.stop(now)
+        x = state.x - self._middle
+        speed = keep_off_walls(speed, x, state.speed, self._reach, top, self._lag, self._period)
+        # Steering comes first: at full speed one wheel slows to make room for it.
+        veer = self.estimator.veer * speed
+        turn_rate = self._turn_rate(state, speed) - veer if self._steers else 0.0
+        spread = _within(turn_rate * self._track / 2, top / 2)
+        speed = _within(speed, top - abs(spread))
+        wanted = ((speed + spread) / charge, (speed - spread) / charge)
+        commands = self._wheels.commands(*self._dithered(wanted))
+        far, near = self._wheels.speeds(*commands)
+        self.estimator.command(
+            charge * (far + near) / 2, charge * (far - near) / self._track + veer, now
+        )
+        return commands
+
+    def stop(self, now: float) -> Pair:
+        self.estimator.command(0.0, 0.0, now)
+        return (0.0, 0.0)
+
+    def _homeward(self, state: RoverState, top: float) -> float:
+        """Head for the middle, and once there stay put until well away from it."""
+        gap = self._middle - state.x - state.speed * self._lag
+        near_enough = max(_HOME_WITHIN, self._start_speeds[0] * self._period / 2)
+        self._resting = abs(gap) < near_enough + (_LEAVE_REST_BEYOND if self._resting else 0)
+        return _within(gap / max(3 * self._period, 0.15), _RECENTRING_SHARE * top)
+
+    def _turn_rate(self, state: RoverState, speed: float) -> float:
+        """Aim back at the line. Driving backwards needs the opposite heading."""
+        going = (state.speed + speed) / 2
+        response = max(2 * self._period, 0.1)
+        gain = min(_LINE_GAIN, 1 / (1.5 * (self._lag + response) * max(abs(going), 1e-3)))
+        off_line = state.y + state.speed * state.heading * self._lag - self._line
+        aim = -_within(gain * off_line, _STEEPEST_APPROACH) * _within(going / 0.1, 1)
+        return (aim - state.heading - state.turn_rate * self._lag) / response
+
+    def _dithered(self, speeds: Pair) -> Pair:
+        """Motors that jump from rest to `start_speed` are pulsed, to go slower on average."""
+        pulsed = list(speeds)
+        for wheel, (speed, start) in enumerate(zip(speeds, self._start_speeds, strict=True)):
+            if abs(speed) < start:
+                owed = self._owed[wheel] + speed
+                pulsed[wheel] = 1.001 * start * round(_within(owed / start, 1))
+                self._owed[wheel] = owed - pulsed[wheel]
+        return pulsed[0], pulsed[1]
+
+
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)

@@ -1,0 +1,1 @@
+"""Camera images to observations and positions, the referee, and camera calibration."""

@@ -1,0 +1,11 @@
+"""Runs the camera node."""
+
+from goalie_core.process import run_node
+
+
+def main() -> None:
+    run_node("goalie_perception.camera_node:CameraNode")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""Subscribing to a camera, whichever message type and reliability it uses."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from goalie_core.errors import GoalieError
+from goalie_core.lens import lens_from_info
+from goalie_core.table import Lens
+from goalie_core.topics import camera_info_beside
+
+SILENCE = 2.0
+_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+
+
+class CameraFeed:
+    """Hands over the newest frame only, and keeps the camera_info that comes beside it."""
+
+    def __init__(self, node: Node, topic: str, on_image: Callable[[Any], None]) -> None:
+        self._node, self._on_image = node, on_image
+        self._topic = node.resolve_topic_name(topic)
+        self._offer: tuple[Any, ...] | None = None
+        self._subscription: Any = None
+        self._heard_at = time.monotonic()
+        self._info_topic = camera_info_beside(self._topic)
+        self.info: CameraInfo | None = None
+        self._info_subscription = node.create_subscription(
+            CameraInfo, self._info_topic, self._on_info, qos_profile_sensor_data
+        )
+        node.create_timer(0.2, self._match_publisher)
+
+    def lens(self) -> Lens | None:
+        if (info := self.info) is None:
+            return None
+        size = (info.width, info.height)
+        return lens_from_info(
+            info.distortion_model, size, info.k.tolist(), info.d, self._info_topic
+        )
+
+    def silence(self) -> str | None:
+        """What to tell the user once no frame has come for a while."""
+        if time.monotonic() - self._heard_at < SILENCE:
+            return None
+        others = [
+            name
+            for name, types in self._node.get_topic_names_and_types()
+            if _TYPES.keys() & types
+            and self._node.count_publishers(name)
+            and "observation" not in name
+        ]
+        return f"no images on {self._topic}; image topics that exist: {', '.join(others) or 'none'}"
+
+    def _match_publisher(self) -> None:
+        """A reliable camera gets a reliable subscription: large frames often fail to arrive whole."""
+        if self._subscription and time.monotonic() - self._heard_at < 0.3:
+            return
+        for publisher in self._node.get_publishers_info_by_topic(self._topic):
+            if kind := _TYPES.get(publisher.topic_type):
+                offered = publisher.qos_profile
+                offer = (kind, offered.reliability, offered.durability)
+                if offer != self._offer:
+                    if self._subscription:
+                        self._node.destroy_subscription(self._subscription)
+                    qos = QoSProfile(depth=1, reliability=offer[1], durability=offer[2])
+                    self._subscription = self._node.create_subscription(
+                        kind, self._topic, self._hear, qos
+                    )
+                    self._offer = offer
+                return
+
+    def _hear(self, image: Any) -> None:
+        self._heard_at = time.monotonic()
+        self._on_image(image)
+
+    def _on_info(self, info: CameraInfo) -> None:
+        """One is enough, and most drivers send it with every frame."""
+        self.info = info
+        self._node.destroy_subscription(self._info_subscription)

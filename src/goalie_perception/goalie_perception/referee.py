@@ -1,0 +1,91 @@
+"""Counting shots, saves and goals from the camera alone."""
+
+import math
+from collections import deque
+
+from goalie_core.scene import Outcome
+from goalie_core.table import Table
+from goalie_perception.ball_tracker import BallState
+
+_SETTLING_TIME = 0.6
+"""Seconds after meeting the rover in which a ball that is not coming on counts as saved."""
+
+
+class Referee:
+    """A shot is a ball that comes down the field. One that never arrives is not counted."""
+
+    def __init__(self, table: Table) -> None:
+        self._line, self._contact_y = table.field.length, table.contact_y
+        self._width, self._radius = table.field.width, table.ball.diameter / 2
+        self._half_length = table.rover.length / 2
+        self._slowest = 0.3 * table.ball.speed[0]
+        self._trail: deque[tuple[float, BallState]] = deque()
+        self._in_play = False
+        self._met_at: float | None = None
+        self._rover_x_on_arrival: float | None = None
+        self.shots = self.saves = 0
+
+    def update(self, ball: BallState | None, rover_x: float | None, now: float) -> Outcome | None:
+        if ball is None:
+            outcome = self._judge_lost_ball() if self._in_play else None
+            self._trail.clear()
+            return self._close(outcome)
+        if self._in_play and ball.y >= self._contact_y and self._rover_x_on_arrival is None:
+            self._rover_x_on_arrival = rover_x
+        if not ball.seen:
+            return None
+        self._trail.append((now, ball))
+        while now - self._trail[0][0] > 0.5 and len(self._trail) > 3:
+            self._trail.popleft()
+        if not self._in_play:
+            self._in_play = self._is_a_shot()
+            return None
+        return self._judge(ball, rover_x, now)
+
+    def _is_a_shot(self) -> bool:
+        (began, first), (now, last) = self._trail[0], self._trail[-1]
+        come = last.y - first.y
+        fast_enough = come > max(0.05 * self._line, self._slowest * (now - began))
+        return fast_enough and first.y < 0.7 * self._contact_y and len(self._trail) > 2
+
+    def _judge(self, ball: BallState, rover_x: float | None, now: float) -> Outcome | None:
+        if ball.y > self._line:
+            return self._close("goal")
+        then, before = self._trail[-2]
+        checked = ball.vy < 0.5 * before.vy and before.vy > 0
+        arriving = before.y + before.vy * (now - then) > self._contact_y - 2 * self._radius
+        if self._met_at is None and checked and arriving and self._beside(ball.x, rover_x, 0.1):
+            self._met_at = now
+        began, first = self._trail[0]
+        coming = ball.y - first.y > 0.005 or now - began < 0.3
+        if self._met_at is None:
+            return None if coming else self._close(None)
+        # A touch is not yet a save: the ball may still trickle over the line.
+        clear = ball.vy < 0 and ball.y < self._contact_y - 4 * self._radius
+        settled = now - self._met_at > _SETTLING_TIME and not coming
+        return self._close("save") if clear or settled else None
+
+    def _judge_lost_ball(self) -> Outcome | None:
+        """A camera may lose a ball at the line, in a goal or under the rover's edge."""
+        if not self._trail:
+            return None
+        _, ball = self._trail[-1]
+        crosses = ball.y + 0.15 * ball.vy > self._line
+        if self._met_at is not None:
+            return "goal" if crosses else "save"
+        if ball.y + 0.15 * ball.vy < self._contact_y or ball.vy <= 0:
+            return None
+        x = ball.x + ball.vx * (self._contact_y - ball.y) / ball.vy
+        x = self._width - self._radius - abs(self._width - 2 * self._radius - abs(x - self._radius))
+        return "save" if self._beside(x, self._rover_x_on_arrival, 0) else "goal"
+
+    def _beside(self, x: float, rover_x: float | None, slack: float) -> bool:
+        gap = math.inf if rover_x is None else abs(x - rover_x)
+        return gap < self._half_length + self._radius / 2 + slack
+
+    def _close(self, outcome: Outcome | None) -> Outcome | None:
+        self._in_play, self._met_at, self._rover_x_on_arrival = False, None, None
+        self._trail.clear()
+        self.shots += outcome is not None
+        self.saves += outcome == "save"
+        return outcome

@@ -1,0 +1,23 @@
+"""Repairing camera stamps, which may be zero, old, in the future, or step back."""
+
+_LARGEST_JITTER = 0.1
+_DRIFT = 0.002
+"""Seconds a second by which the camera's clock may fall behind ours."""
+
+
+class StampRepairer:
+    """Gives each frame the time at which it would have arrived, had nothing held it up.
+
+    The camera's stamps supply the spacing, and the quickest recent arrival supplies the offset.
+    """
+
+    def __init__(self) -> None:
+        self._stamp = self._repaired = self._offset = 0.0
+
+    def repair(self, stamp: float, arrival: float) -> float:
+        offset = arrival - stamp
+        creeping = self._offset + _DRIFT * (stamp - self._stamp)
+        trusted = stamp > self._stamp and offset - self._offset < _LARGEST_JITTER
+        self._stamp, self._offset = stamp, min(offset, creeping) if trusted else offset
+        self._repaired = max(stamp + self._offset, self._repaired + 1e-3)
+        return self._repaired

@@ -1,0 +1,20 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>goalie_perception</name>
+  <version>0.1.0</version>
+  <description>Camera images to goalie's observations and positions, and the referee.</description>
+  <maintainer email="maintainers@goalie.example">The goalie maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>goalie_core</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
