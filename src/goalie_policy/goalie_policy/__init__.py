@@ -1,0 +1,1 @@
+"""Networks, Q-learning, export, and playing a policy. Playing needs no torch."""

@@ -1,0 +1,83 @@
+"""Scoring keepers on the same unseen shots."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from goalie_core.errors import GoalieError
+from goalie_core.field import Floats
+from goalie_policy.arena import TEST, Arena
+from goalie_policy.policy_file import Policy
+from goalie_policy.scripted import BASELINES, Script
+from goalie_sim.task import Mask, Task
+
+Keeper = Callable[[Task], Floats]
+
+_LANES = 250
+_Z_95 = 1.96
+
+
+class Score(NamedTuple):
+    shots: int
+    saves: int
+
+    @property
+    def rate(self) -> float:
+        return self.saves / self.shots if self.shots else 0.0
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval, which stays honest near 100%."""
+        n, z2 = self.shots, _Z_95**2
+        spread = _Z_95 * math.sqrt(n * self.rate * (1 - self.rate) + z2 / 4)
+        return max((self.saves + z2 / 2 - spread) / (n + z2), 0), min(
+            (self.saves + z2 / 2 + spread) / (n + z2), 1
+        )
+
+    def as_json(self) -> dict[str, object]:
+        return {**self._asdict(), "save_rate": self.rate, "interval": self.interval}
+
+
+def play_shots(
+    keeper: Keeper, arena: Arena, shots: int, seed: int, stream: int
+) -> tuple[Mask, Floats]:
+    """Whether each shot was saved, and where it ended, as a share of the field's width.
+
+    Only each lane's first shot counts. Counting whichever finish first would favour quick shots.
+    """
+    outcomes, places = np.zeros(shots), np.zeros(shots)
+    for start in range(0, shots, _LANES):
+        firsts, ends = outcomes[start : start + _LANES], places[start : start + _LANES]
+        task = arena.task(len(firsts), np.random.default_rng([seed, stream, start]))
+        while not firsts.all():
+            results = task.step(keeper(task))
+            if (new := (firsts == 0) & (results != 0)).any():
+                firsts[new], ends[new] = (
+                    results[new],
+                    task.situation().ball_x[new] / task.pitch.width,
+                )
+            task.restart(results != 0)
+    return outcomes > 0, places
+
+
+def score(keeper: Keeper, arena: Arena, shots: int, seed: int, stream: int = TEST) -> Score:
+    return Score(shots, int(play_shots(keeper, arena, shots, seed, stream)[0].sum()))
+
+
+def learned_keeper(policy: Policy) -> Keeper:
+    return lambda task: policy.action_speeds[policy.scores(*task.observe()).argmax(axis=1)]
+
+
+def scripted_keeper(script: Script) -> Keeper:
+    return lambda task: script(task.situation(), task.pitch)
+
+
+def compare(policy: Policy, arena: Arena, shots: int, seed: int) -> dict[str, Score]:
+    """The policy, then the scripted baselines."""
+    if arena.table is None and policy.metadata.table is not None:
+        raise GoalieError("this policy was trained for a table: score it with --table, not --task")
+    keepers = {"policy": learned_keeper(policy)}
+    keepers |= {name: scripted_keeper(script) for name, script in BASELINES.items()}
+    return {name: score(each, arena, shots, seed) for name, each in keepers.items()}

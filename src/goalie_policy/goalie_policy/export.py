@@ -1,0 +1,57 @@
+"""Writing policy.onnx, once it is known to act as the checkpoint does."""
+
+import io
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+
+from goalie_core.errors import GoalieError
+from goalie_core.files import write_atomically
+from goalie_policy.networks import QNetwork
+from goalie_policy.policy_file import METADATA_KEY, Metadata, Policy, probe
+from goalie_sim.task import Task
+
+_CHECKED_STEPS = 12
+_TIE = 1e-3
+
+
+def export(network: QNetwork, metadata: Metadata, task: Task, path: Path) -> None:
+    names = ["frames", "recent_speeds"] if network.takes_recent_speeds else ["frames"]
+    inputs = tuple(torch.from_numpy(each) for each in probe())[: len(names)]
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(), torch.no_grad():
+        # The newer exporter would take longer to start than training takes.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        torch.onnx.export(
+            network,
+            inputs,
+            buffer,  # type: ignore[arg-type]
+            input_names=names,
+            output_names=["scores"],
+            dynamic_axes={name: {0: "N"} for name in [*names, "scores"]},
+            opset_version=17,
+            dynamo=False,
+        )
+        metadata = metadata.model_copy(update={"probe_scores": tuple(network(*inputs)[0].tolist())})
+    model = onnx.load_from_string(buffer.getvalue())
+    onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as draft:
+        onnx.save(model, draft.name)
+        check_agreement(Policy(draft.name), network, task)
+    write_atomically(path, model.SerializeToString())
+
+
+@torch.no_grad()
+def check_agreement(policy: Policy, network: QNetwork, task: Task) -> None:
+    """In play, the policy must choose the network's best action, or one that ties with it."""
+    for _ in range(_CHECKED_STEPS):
+        observation = task.observe()
+        values = network.values(network.encode(observation)).numpy()
+        actions = policy.scores(*observation).argmax(axis=1)
+        if not (values.max(axis=1) - values[np.arange(task.lanes), actions] < _TIE).all():
+            raise GoalieError("the exported policy does not act as the checkpoint does")
+        task.restart(task.step(policy.action_speeds[actions]) != 0)

@@ -1,0 +1,88 @@
+"""What both Q-learning recipes share: the schedules, epsilon-greedy play and the squared loss."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from goalie_core.field import ACTION_SPEEDS, Floats
+from goalie_policy.networks import QNetwork
+from goalie_policy.recipes import Recipe
+from goalie_sim.task import Mask, Task
+
+SPEEDS = np.array(ACTION_SPEEDS)
+
+
+@dataclass
+class Tally:
+    """What happened since the last report."""
+
+    losses: list[float] = field(default_factory=list)
+    best_values: list[float] = field(default_factory=list)
+    outcomes: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Step:
+    actions: NDArray[np.int64]
+    greedy: Mask
+    best_values: Floats
+    rewards: Floats
+    ended: Mask
+
+
+class Learner:
+    """Both schedules are functions of `steps` alone, so a resumed run continues them."""
+
+    def __init__(self, network: QNetwork, recipe: Recipe) -> None:
+        self.network, self.recipe = network, recipe
+        learning = [weights for weights in network.parameters() if weights.requires_grad]
+        self.optimiser = torch.optim.Adam(learning, betas=(0.9, 0.99), fused=True)
+        torch.set_flush_denormal(True)  # Adam's averages for idle units decay into slow numbers
+        self.steps = 0
+        self.tally = Tally()
+
+    def learn(self, task: Task, rng: np.random.Generator, until_step: int) -> None:
+        raise NotImplementedError
+
+    @property
+    def exploration(self) -> float:
+        falling = 1 - (self.steps + 1) / (self.recipe.exploration_steps + 1)
+        return max(falling, self.recipe.exploration)
+
+    @property
+    def learning_rate(self) -> float:
+        done = min(self.steps / self.recipe.steps, 1)
+        return self.recipe.learning_rate * (1 - done * (1 - self.recipe.final_learning_share))
+
+    @torch.no_grad()
+    def values(self, features: Tensor) -> Floats:
+        return self.network.values(features).cpu().numpy()
+
+    def act(self, task: Task, features: Tensor, rng: np.random.Generator) -> Step:
+        """One epsilon-greedy step in every lane. Lanes whose shots end start new ones."""
+        values = self.values(features)
+        best = values.argmax(axis=1)
+        greedy = rng.random(task.lanes) >= self.exploration
+        actions = np.where(greedy, best, rng.integers(len(SPEEDS), size=task.lanes))
+        speeds = SPEEDS[actions]
+        outcomes = task.step(speeds)
+        ended = outcomes != 0
+        task.restart(ended)
+        best_values = values[np.arange(task.lanes), best]
+        self.tally.best_values.append(float(best_values.mean()))
+        self.tally.outcomes += outcomes[ended].astype(int).tolist()
+        rewards = (outcomes - self.recipe.effort_cost * speeds**2).astype(np.float32)
+        return Step(actions, greedy, best_values, rewards, ended)
+
+    def fit(self, features: Tensor, actions: NDArray[np.int64], targets: Floats) -> None:
+        chosen = torch.from_numpy(actions).to(features.device)[:, None]
+        values = self.network.values(features).gather(1, chosen)[:, 0]
+        loss = torch.nn.functional.mse_loss(values, torch.from_numpy(targets).to(values))
+        self.optimiser.param_groups[0]["lr"] = self.learning_rate
+        self.optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        self.optimiser.step()
+        self.tally.losses.append(loss.item())

@@ -1,0 +1,137 @@
+"""Q-networks. Each splits into `encode`, which has no weights, and `values`, which learns."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from goalie_core.field import ACTION_CELLS, FRAMES, KEEPER_ROW, SIZE, Floats
+from goalie_core.timing import RECENT_STEPS
+from goalie_policy.sparse import FILTERS, KERNEL, PADDING, STRIDE, SparseConvolution, sparse_product
+from goalie_sim.task import Observation
+
+ACTIONS = len(ACTION_CELLS)
+_SPARSE_BELOW = 600  # lit pixels in a stack; a noisy look is quicker done densely
+_FAINTEST = 0.1  # less light than a tenth of one white cell is nothing
+
+
+class QNetwork(nn.Module):
+    takes_recent_speeds = False
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def encode(self, observation: Observation) -> Tensor:
+        """A learner runs this once an observation, however often it learns from it."""
+        raise NotImplementedError
+
+    def values(self, features: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class PaperNetwork(QNetwork):
+    """The paper's network. Without the one pixel of padding it could not see the keeper."""
+
+    def __init__(self, width: int = 256) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(FRAMES, FILTERS, KERNEL, STRIDE, PADDING, bias=False)
+        self.first_bias = nn.Parameter(torch.zeros(FILTERS, 1, 1))
+        self.second = nn.Conv2d(FILTERS, 32, 4, stride=2)
+        self.head = nn.Sequential(
+            nn.Linear(32 * 4 * 4, width), nn.ReLU(), nn.Linear(width, ACTIONS)
+        )
+
+    def freeze_convolutions(self) -> None:
+        self.requires_grad_(False)
+        self.head.requires_grad_(True)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self._after_first(self.first(frames.float() / 255))
+
+    def encode(self, observation: Observation) -> Tensor:
+        return torch.from_numpy(observation.frames).to(self.device)
+
+    def values(self, features: Tensor) -> Tensor:
+        if features.is_cpu and features[0].count_nonzero() < _SPARSE_BELOW:
+            return self._after_first(SparseConvolution.apply(features, self.first.weight))
+        return self.forward(features)
+
+    def _after_first(self, maps: Tensor) -> Tensor:
+        values: Tensor = self.head(self.second((maps + self.first_bias).relu()).relu().flatten(1))
+        return values
+
+
+class CentresNetwork(QNetwork):
+    """The default: centres of light, then a small perceptron.
+
+    The first layer pools each frame into the centre of the light above the keeper's rows and
+    the centre of the light within them, as a spatial soft-argmax would. What is left is small
+    enough to learn in seconds on one core.
+    """
+
+    pooling: Tensor
+    motion_scale: Tensor
+
+    def __init__(
+        self, width: int, frame_gaps: list[float], floor: int, takes_recent_speeds: bool
+    ) -> None:
+        """`frame_gaps` are shares of a typical shot's time. Grey up to `floor` counts as black."""
+        super().__init__()
+        self._floor, self.takes_recent_speeds = floor, takes_recent_speeds
+        self._pooling = _pooling_weights()
+        self.register_buffer("pooling", torch.from_numpy(self._pooling), persistent=False)
+        self.register_buffer(
+            "motion_scale", 1 / torch.tensor(frame_gaps)[:, None], persistent=False
+        )
+        # Every task has room for recent speeds, so that any run can go on with any other task.
+        inputs = FRAMES + 4 + 3 * (FRAMES - 1) + RECENT_STEPS
+        self.head = nn.Sequential(
+            nn.Linear(inputs, width),
+            nn.LayerNorm(width),
+            nn.ReLU(),
+            nn.Linear(width, width),
+            nn.LayerNorm(width),
+            nn.ReLU(),
+            nn.Linear(width, 1 + ACTIONS),
+        )
+
+    def forward(self, frames: Tensor, recent: Tensor | None = None) -> Tensor:
+        light = frames.flatten(2).float()
+        if self._floor:
+            light = (light - self._floor).relu()
+        return self.values(self._features(light @ self.pooling, recent))
+
+    def encode(self, observation: Observation) -> Tensor:
+        pooled = sparse_product(observation.frames, self._floor, self._pooling)
+        recent = (
+            torch.from_numpy(observation.recent).to(self.device)
+            if self.takes_recent_speeds
+            else None
+        )
+        return self._features(torch.from_numpy(pooled).to(self.device), recent)
+
+    def values(self, features: Tensor) -> Tensor:
+        """Duelling Q-values: most of a value belongs to the state, whatever the action."""
+        outputs: Tensor = self.head(features)
+        return outputs[:, :1] + 0.2 * outputs[:, 1:]
+
+    def _features(self, pooled: Tensor, recent: Tensor | None) -> Tensor:
+        light = pooled[..., [0, 0, 3]]
+        seen = (light > _FAINTEST).float()
+        centres = seen * pooled[..., [1, 2, 4]] / light.clamp(min=_FAINTEST)
+        motion = (centres[:, 1:] - centres[:, :-1]) * seen[:, 1:] * seen[:, :-1] * self.motion_scale
+        newest = 2 * centres[:, -1]
+        parts = [seen[..., 0], newest, newest[:, :1] - newest[:, 2:], motion.flatten(1)]
+        if recent is None:
+            return nn.functional.pad(torch.cat(parts, dim=1), (0, RECENT_STEPS))
+        return torch.cat([*parts, recent], dim=1)
+
+
+def _pooling_weights() -> Floats:
+    """[pixels, 5]: the ball's light, x and y, then the keeper's light and x; -1 to 1 across."""
+    y, x = (np.mgrid[:SIZE, :SIZE] + 0.5) / (SIZE / 2) - 1
+    keeper = np.zeros((SIZE, SIZE))
+    keeper[KEEPER_ROW:] = 1
+    ball = 1 - keeper
+    weights = np.stack([ball, ball * x, ball * y, keeper, keeper * x], axis=-1) / 255
+    return np.asarray(weights.reshape(SIZE * SIZE, -1), np.float32)

@@ -1,0 +1,48 @@
+"""The policy node: observations in, actions out. It is the same in simulation and on the robot."""
+
+from sensor_msgs.msg import Image, Joy
+
+from goalie_core import topics
+from goalie_core.errors import GoalieError
+from goalie_core.field import SIZE
+from goalie_core.health import Level, Status
+from goalie_core.images import grey_picture
+from goalie_core.messages import seconds, write_action
+from goalie_core.node import GoalieNode
+from goalie_policy.player import Player
+from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+
+
+class PolicyNode(GoalieNode):
+    def __init__(self) -> None:
+        super().__init__("policy")
+        table = self.table_parameter()
+        path = self.parameter(
+            "policy", "", "A policy.onnx. Empty is the one that ships with goalie."
+        )
+        policy = Policy(path or SHIPPED_POLICY)
+        self._player, self._misfit = Player(policy, table), policy.misfit(table)
+        self._fault: str | None = None
+        self._action = Joy()
+        self._actions = self.create_publisher(Joy, topics.ACTION, self.newest_only)
+        self.create_subscription(Image, topics.OBSERVATION, self._on_observation, self.newest_only)
+
+    def _on_observation(self, observation: Image) -> None:
+        try:
+            frame = grey_picture(observation)
+            if frame.shape != (SIZE, SIZE):
+                raise GoalieError(f"observations must be {SIZE}x{SIZE}")
+        except GoalieError as error:
+            self._fault = str(error)
+            return
+        stamp, self._fault = observation.header.stamp, None
+        share, action, scores = self._player.decide(frame, seconds(stamp))
+        self._actions.publish(write_action(self._action, share or 0.0, action, scores, stamp))
+
+    def status(self) -> Status:
+        if self._fault:
+            return Status(Level.ERROR, self._fault)
+        if self._misfit:
+            advice = "`goalie train --table` makes one that will save more"
+            return Status(Level.WARN, f"playing a policy, but {self._misfit}: {advice}")
+        return Status(Level.OK, "playing")

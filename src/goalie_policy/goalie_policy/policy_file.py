@@ -1,0 +1,111 @@
+"""policy.onnx: a network, and the metadata needed to play it."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pydantic
+
+from goalie_core.errors import GoalieError
+from goalie_core.field import ACTION_SPEEDS, FRAMES, SIZE, Floats, Picture, draw_ball, draw_keeper
+from goalie_core.files import read_limited
+from goalie_core.table import Table
+from goalie_core.table_file import validated
+from goalie_core.timing import RECENT_STEPS, Timing
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as onnxruntime loads
+import onnxruntime
+
+SHIPPED_POLICY = Path(__file__).with_name("default_policy.onnx")
+METADATA_KEY = "goalie"
+MAX_POLICY_BYTES = 200_000_000
+_SAME_WITHIN = 0.15
+_SAME_TIME_WITHIN = 0.02
+
+Age = Annotated[float, pydantic.Field(ge=0, le=10)]
+
+
+class Metadata(pydantic.BaseModel):
+    format_version: Literal[1] = 1
+    action_speeds: tuple[Annotated[float, pydantic.Field(ge=-1, le=1)], ...] = ACTION_SPEEDS
+    step_period: float | None = pydantic.Field(None, ge=0.001, le=2)
+    """None for the paper task, which has steps but no seconds."""
+    frame_ages: tuple[Age, Age, Age, Age] | None = None
+    table: dict[str, float] | None = None
+    probe_scores: tuple[float, ...] | None = None
+    """What the network gives for `probe()`. ONNX has no checksum to show damaged weights."""
+
+
+def table_figures(table: Table) -> dict[str, float]:
+    """What a policy depends on."""
+    return {
+        "field width": table.field.width,
+        "field length": table.field.length,
+        "rover length": table.rover.length,
+        "slowest shot": table.ball.speed[0],
+        "fastest shot": table.ball.speed[1],
+        "top speed": table.top_speed,
+        "lag": table.figures.lag,
+        "delay": table.figures.delay,
+        "frame rate": table.camera.fps,
+    }
+
+
+def probe() -> tuple[Picture, Floats]:
+    frames = np.zeros((1, FRAMES, SIZE, SIZE), np.uint8)
+    for index, frame in enumerate(frames[0]):
+        draw_keeper(frame, 20 + index, 13)
+        draw_ball(frame, 30 + index, 10 + 2 * index)
+    return frames, np.full((1, RECENT_STEPS), 0.5, np.float32)
+
+
+class Policy:
+    def __init__(self, path: Path | str) -> None:
+        content = read_limited(path, MAX_POLICY_BYTES)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                content, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+            self._inputs = [each.name for each in self._session.get_inputs()]
+            self._outputs = [self._session.get_outputs()[0].name]
+            keys = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            scores = self.scores(*probe())
+        except Exception:  # onnxruntime's errors share no base class
+            raise GoalieError(
+                f"{path}: damaged, or not a policy.onnx from `goalie train`"
+            ) from None
+        self.metadata = validated(Metadata, keys, path)
+        self.action_speeds = np.array(self.metadata.action_speeds)
+        expected = self.metadata.probe_scores or scores[0]
+        shapes_fit = scores.shape == (1, len(self.action_speeds)) == (1, len(expected))
+        if not (shapes_fit and np.allclose(scores[0], expected, atol=1e-3)):
+            raise GoalieError(
+                f"{path}: damaged: its network no longer gives the scores that it did"
+            )
+
+    def scores(self, frames: Picture, recent: Floats) -> Floats:
+        feed = dict(zip(self._inputs, (frames, recent), strict=False))
+        outputs: Any = self._session.run(self._outputs, feed)
+        return np.asarray(outputs[0])
+
+    def timing(self, table: Table) -> Timing:
+        period, ages = self.metadata.step_period, self.metadata.frame_ages
+        return Timing(period, ages) if period and ages else Timing.by_crossing_time(table)
+
+    def misfit(self, table: Table) -> str | None:
+        """How this table differs from the one that the policy was trained for."""
+        trained = self.metadata.table
+        if trained is None:
+            return "it was trained on the paper task, which has no lag or delay"
+        differences = [
+            f"{name} {trained[name]:.3g}, here {value:.3g}"
+            for name, value in table_figures(table).items()
+            if abs(trained.get(name, value) - value) > max(_SAME_WITHIN * value, _SAME_TIME_WITHIN)
+        ]
+        return (
+            f"it was trained for another table ({'; '.join(differences)})" if differences else None
+        )

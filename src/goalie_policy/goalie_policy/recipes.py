@@ -1,0 +1,92 @@
+"""The settings of Q-learning, and the tuned values for each use."""
+
+from typing import Literal
+
+import pydantic
+from pydantic import Field
+
+Method = Literal["fast", "paper"]
+Architecture = Literal["centres", "paper"]
+
+
+class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    steps: int = Field(ge=1, le=10**10, description="Simulator steps, over all lanes.")
+    lanes: int = Field(ge=1, le=4096, description="Shots played side by side.")
+    rollout: int = Field(
+        8, ge=1, le=64, description="Steps of each lane between rounds of learning."
+    )
+    batch: int = Field(ge=1, le=8192, description="Steps that one update learns from.")
+    width: int = Field(128, ge=4, le=2048, description="Of the network's hidden layers.")
+    learning_rate: float = Field(gt=0, le=1, description="At the start.")
+    final_learning_share: float = Field(0, ge=0, le=1, description="Of that rate, at the end.")
+    discount: float = Field(0.99, ge=0, le=1, description="Of later rewards, each step.")
+    trace: float = Field(
+        0.7, ge=0, le=1, description="Lambda: how far back one round carries an outcome."
+    )
+    exploration: float = Field(0.03, ge=0, le=1, description="The final share of random actions.")
+    exploration_steps: int = Field(ge=0, description="Over which that share falls from 1.")
+    effort_cost: float = Field(0, ge=0, le=1, description="Of a step at top speed; calms a rover.")
+    memory: int = Field(100_000, ge=100, le=250_000, description="Frames in the replay memory.")
+    reports: int = Field(40, ge=1, le=1000, description="Validations and checkpoints in a run.")
+
+
+_PAPER_RECIPE = Recipe(
+    steps=900_000,
+    lanes=1,
+    batch=32,
+    width=256,
+    learning_rate=2.5e-4,
+    final_learning_share=0.1,
+    discount=0.95,
+    exploration=0.05,
+    exploration_steps=90_000,
+    reports=100,
+)
+_FAST_ON_PAPER_TASK = Recipe(
+    steps=1_500_000,
+    lanes=128,
+    batch=256,
+    width=96,
+    learning_rate=4e-3,
+    exploration_steps=25_000,
+    reports=60,
+)
+_FAST_ON_A_TABLE = Recipe(
+    steps=8_000_000,
+    lanes=512,
+    rollout=16,
+    batch=512,
+    learning_rate=6e-3,
+    trace=0.8,
+    exploration_steps=1_500_000,
+    effort_cost=0.003,
+    reports=20,
+)
+_FAST_WITH_PAPER_NETWORK = Recipe(
+    steps=300_000,
+    lanes=64,
+    batch=64,
+    width=256,
+    learning_rate=1.5e-3,
+    discount=0.97,
+    exploration_steps=15_000,
+)
+
+
+def tuned_recipe(
+    method: Method, architecture: Architecture, on_table: bool, transfer: bool
+) -> Recipe:
+    """A transfer starts from a trained network, so it is short and gentle and explores little."""
+    if method == "paper":
+        recipe, changes = _PAPER_RECIPE, {"steps": 40_000, "reports": 40}
+    elif architecture == "paper":
+        recipe, changes = _FAST_WITH_PAPER_NETWORK, {"steps": 40_000, "reports": 10}
+    elif on_table:
+        recipe, changes = _FAST_ON_A_TABLE, {"steps": 6_000_000}
+    else:
+        recipe, changes = (
+            _FAST_ON_PAPER_TASK,
+            {"steps": 10_000, "lanes": 25, "batch": 100, "reports": 5},
+        )
+    gentle = {"exploration_steps": 0, "learning_rate": 0.3 * recipe.learning_rate}
+    return recipe.model_copy(update=changes | gentle) if transfer else recipe
