@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+PACKAGING := pyproject.toml requirements.txt constraints.txt
+
+# Set by another environment's ROS wheels, it would keep this one's from finding their libraries.
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+.PHONY: run install test lint
+
+run: .venv/.play .venv/.compiled
+	$(BIN)/goalie sim --shots 20
+
+install: .venv/.all .venv/.compiled
+
+test: lint
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.play: $(PACKAGING) | $(BIN)/pip
+	@echo "Installing what play needs into .venv"
+	$(INSTALL) '.[ros]'
+	@touch $@
+
+.venv/.all: $(PACKAGING) | $(BIN)/pip
+	@echo "Installing everything into .venv"
+	$(INSTALL) '.[ros,train,gpio,ray,dev]'
+	@touch $@ .venv/.play
+
+# Numba's cache does not notice a change to a function in another file.
+.venv/.compiled: $(wildcard src/goalie_core/goalie_core/*.py src/goalie_sim/goalie_sim/*.py) | $(BIN)/pip
+	@find src -name '*.nb[ic]' -delete
+	@touch $@

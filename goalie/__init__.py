@@ -1,0 +1,1 @@
+"""The command line, the node graph, and the work that spans goalie's packages."""

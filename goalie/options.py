@@ -1,0 +1,31 @@
+"""The options of each graph. They are both command-line flags and launch arguments."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _option(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"help": description})
+
+
+@dataclass(frozen=True)
+class GraphOptions:
+    policy: str = _option("", "a policy.onnx (default: the one that ships with goalie)")
+    nodes: str = _option("", "start only these nodes here, such as perception,policy")
+
+
+@dataclass(frozen=True)
+class SimOptions(GraphOptions):
+    table: str = _option("", "a table file to simulate (default: the built-in table)")
+    shots: int = _option(0, "end after this many shots (default: play until Ctrl-C)")
+    fast: bool = _option(False, "step in lockstep, as fast as the nodes can go")
+    seed: int = _option(0, "fixes the shots and the camera's noise")
+    view: str = _option("camera", "camera, or ideal for the simulator's own 50x50 picture")
+    namespace: str = _option("", "for this simulation's topics (default: one of its own)")
+    json: bool = _option(False, "print the result as one JSON object")
+
+
+@dataclass(frozen=True)
+class RobotOptions(GraphOptions):
+    table: str = _option("", "the table file")
+    arm: bool = _option(False, "arm as soon as camera, rover and policy are healthy")
