@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from goalie.rig import SimulatedRig
 from goalie_core.field import Picture
 from goalie_core.lens import lens_of
 from goalie_core.motors import Pair
 from goalie_core.table import Table
-from goalie_drive.driver import Driver
+from goalie_drive.driver import WATCH_EVERY, Driver
 from goalie_perception.pipeline import Perception, Sighting
 from goalie_policy.player import Player
 from goalie_policy.policy_file import Policy
@@ -36,12 +37,12 @@ def play(
     driver = driver or Driver(table)
     driver.arm_when_ready = True
     world.shoot(shots)
+    rig = SimulatedRig(world)
     while not world.finished:
-        world.run_until(world.now + world.frame_period)
-        picture, now = world.capture(), world.now
+        picture, now = rig.picture(world.now + WATCH_EVERY), world.now
         if picture is None:
-            if driver.moving and not driver.may_move(now):
-                world.command(*driver.stop(now))
+            if overdue := driver.watch(now):
+                world.command(*overdue)
             continue
         sighting = perception.see(picture, now)
         if sighting.rover:

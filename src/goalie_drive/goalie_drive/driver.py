@@ -9,7 +9,8 @@ from goalie_core.table import Table
 from goalie_drive.pilot import Pilot
 
 STALE_AFTER = 0.15
-"""Seconds. With the node's 20 ms check, that leaves a margin on the promised 200 ms."""
+"""Seconds. With a check every 20 ms, that leaves a margin on the promised 200 ms."""
+WATCH_EVERY = 0.02
 DISARM_AFTER = 2.0
 UNCALIBRATED_SPEED = 0.25
 _FURTHEST_OFF_LINE = 0.1
@@ -26,7 +27,9 @@ class Driver:
         self.outside_fault: str | None = None
         """What is wrong with the motors' connection, if anything."""
         self._calibrated, self._line = calibrated, table.field.length
-        self._pose_at = self._action_at = -math.inf
+        self._pose_at = self._action_at = self._steered_at = -math.inf
+        self._share: float | None = None
+        self._overdue = 1.15 / table.camera.fps + 0.003
         self._off_line = 0.0
         self._disarmed_because = "not armed yet"
 
@@ -36,21 +39,28 @@ class Driver:
 
     def act(self, share: float | None, now: float) -> Pair:
         """The motor commands for an action. None is 'no ball in play'."""
-        if share is None or math.isfinite(share):
-            self._action_at = now
+        if share is not None and not math.isfinite(share):
+            self._share = 0.0
+            return self.stop(now)
+        self._share, self._action_at = share and min(max(share, -1), 1), now
         if self.arm_when_ready:
             self.arm(now)
-        if not self.may_move(now) or self._action_at != now:
-            return self.stop(now)
-        commands = self.pilot.steer(share and min(max(share, -1), 1), now)
-        self.moving = any(commands)
+        return self._steer(now) if self._may_move(now) else self.stop(now)
+
+    def watch(self, now: float) -> Pair | None:
+        """The watchdog. Call it often, and send any commands that it gives."""
+        if not self._may_move(now):
+            return self.stop(now) if self.moving else None
+        # A dropped frame must not put off braking for a wall.
+        return self._steer(now) if self.moving and now - self._steered_at > self._overdue else None
+
+    def _steer(self, now: float) -> Pair:
+        commands = self.pilot.steer(self._share, now)
+        self.moving, self._steered_at = any(commands), now
         return commands
 
-    def may_move(self, now: float) -> bool:
-        """The watchdog. Call it often, and stop the motors whenever it says no."""
-        if not self.armed:
-            return False
-        if fault := self._fault(now, DISARM_AFTER) or self.pilot.estimator.fault:
+    def _may_move(self, now: float) -> bool:
+        if self.armed and (fault := self._fault(now, DISARM_AFTER) or self.pilot.estimator.fault):
             self.disarm(fault)
         return self.armed and now - min(self._pose_at, self._action_at) <= STALE_AFTER
 

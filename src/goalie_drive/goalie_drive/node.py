@@ -12,9 +12,7 @@ from goalie_core.health import Level, Status
 from goalie_core.messages import read_action, read_pose, seconds, write_twist
 from goalie_core.node import GoalieNode
 from goalie_drive.backends import open_motors
-from goalie_drive.driver import Driver
-
-_WATCHDOG_PERIOD = 0.02
+from goalie_drive.driver import WATCH_EVERY, Driver
 
 
 class DriveNode(GoalieNode):
@@ -41,7 +39,7 @@ class DriveNode(GoalieNode):
             self._answers = self.create_publisher(TwistStamped, topics.CMD_VEL, self.newest_only)
         else:
             self._motors = open_motors(self, self._table, topics.CMD_VEL)
-            self.create_timer(_WATCHDOG_PERIOD, self._watch)
+            self.create_timer(WATCH_EVERY, self._watch)
             self._watch()
 
     def _clock_time(self) -> float:
@@ -75,8 +73,8 @@ class DriveNode(GoalieNode):
     def _watch(self) -> None:
         now = time.monotonic()
         self._driver.outside_fault = self._motors.check(now)
-        if not self._driver.may_move(now) and self._driver.moving:
-            self._motors.send(self._driver.stop(now))
+        if commands := self._driver.watch(now):
+            self._motors.send(commands)
 
     def _on_arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         refusal = self._driver.arm(self._clock_time())

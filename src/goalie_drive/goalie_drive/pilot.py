@@ -27,7 +27,7 @@ class Pilot:
         self._weaker_wheel = figures.top_speed * min(self._wheels.gains)
         self._start_speeds = [figures.start_speed * gain for gain in self._wheels.gains]
         self._owed = [0.0, 0.0]
-        self._resting = True
+        self.resting = True
 
     def steer(self, share: float | None, now: float) -> Pair:
         """The (left, right) commands for a share of the top speed. None is 'no ball in play'."""
@@ -36,9 +36,9 @@ class Pilot:
             return self.stop(now)
         charge = self.estimator.charge
         top = min(self._top_speed, self._weaker_wheel * charge)
-        self._resting &= share is None
+        self.resting &= share is None
         speed = self._homeward(state, top) if share is None else share * self._top_speed
-        if self._resting:
+        if self.resting:
             return self.stop(now)
         x = state.x - self._middle
         speed = keep_off_walls(speed, x, state.speed, self._reach, top, self._lag, self._period)
@@ -63,7 +63,7 @@ class Pilot:
         """Head for the middle, and once there stay put until well away from it."""
         gap = self._middle - state.x - state.speed * self._lag
         near_enough = max(_HOME_WITHIN, self._start_speeds[0] * self._period / 2)
-        self._resting = abs(gap) < near_enough + (_LEAVE_REST_BEYOND if self._resting else 0)
+        self.resting = abs(gap) < near_enough + (_LEAVE_REST_BEYOND if self.resting else 0)
         return _within(gap / max(3 * self._period, 0.15), _RECENTRING_SHARE * top)
 
     def _turn_rate(self, state: RoverState, speed: float) -> float:

@@ -16,11 +16,9 @@ from goalie_core.lens import lens_of
 from goalie_core.messages import seconds, stamp_at, write_image, write_pose
 from goalie_core.node import GoalieNode
 from goalie_perception.feed import CameraFeed
-from goalie_perception.pipeline import Perception
+from goalie_perception.pipeline import LOWEST_RATE, Perception
 from goalie_perception.referee import Referee
 from goalie_perception.stamps import StampRepairer
-
-LOWEST_RATE = 10
 
 
 class PerceptionNode(GoalieNode):

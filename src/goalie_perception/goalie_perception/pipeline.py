@@ -13,6 +13,8 @@ from goalie_perception.lights import LightFinder, check_exposure, choose_thresho
 from goalie_perception.rover_tracker import RoverTracker
 from goalie_perception.shrinker import Shrinker
 
+LOWEST_RATE = 10
+"""Frames a second below which there is no playing."""
 _FRAMES_FOR_THRESHOLD = 8
 
 

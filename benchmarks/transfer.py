@@ -1,0 +1,166 @@
+"""From an unseen table to saved shots: calibrate, train and play, by pictures and commands alone.
+
+Every keeper on a table meets the same shots. The reference is an interceptor that is given the
+true figures and exact positions, but has the same delay, frame rate, motors and drive.
+"""
+
+import argparse
+import json
+import multiprocessing
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from benchmarks.random_tables import RandomTable, random_table
+from goalie.calibration import calibrate
+from goalie.match import Keeper, learned_keeper, play
+from goalie.rig import SimulatedRig
+from goalie_core.situation import Situation
+from goalie_core.table import Table
+from goalie_drive.driver import Driver
+from goalie_perception.pipeline import Sighting
+from goalie_perception.referee import Referee
+from goalie_policy.plan import make_plan
+from goalie_policy.policy_file import Policy
+from goalie_policy.scripted import Script, chase, intercept
+from goalie_policy.training import POLICY, begin, publish, train
+from goalie_sim.table_task import pitch_of
+from goalie_sim.world import World
+
+KEEPERS = ["learned", "learned, picture", "interceptor", "paper's method", "chasing"]
+
+
+class Bystander:
+    """A guide for a calibration that needs nobody."""
+
+    def tell(self, news: str) -> None: ...
+
+    def confirm_motion(self) -> None: ...
+
+    def wait_for(self, request: str) -> None:
+        raise AssertionError(f"calibration asked: {request}")
+
+
+def trained(table: Table | None, folder: Path) -> Policy:
+    torch.set_num_threads(1)
+    checkpoint = begin(make_plan({}, None, table=table), None, folder)
+    train(checkpoint, folder, quiet=True)
+    publish(checkpoint, folder)
+    return Policy(folder / POLICY)
+
+
+def scripted_keeper(script: Script, table: Table, driver: Driver) -> Keeper:
+    """On the camera's positions and the calibrated figures, with the ball's speed smoothed."""
+    pitch, velocity = pitch_of(table), np.zeros(2)
+
+    def keeper(sighting: Sighting, now: float) -> float | None:
+        ball, rover = sighting.ball, driver.pilot.estimator.state(now)
+        if ball is None or rover is None or ball.vy < 0.2 * table.ball.speed[0]:
+            velocity[:] = 0
+            return None
+        steady = ball.vx * velocity[0] > 0 and abs(ball.vy - velocity[1]) < 0.3 * ball.vy
+        velocity[:] += (0.4 if steady else 1) * (np.array([ball.vx, ball.vy]) - velocity)
+        situation = Situation(*np.array([ball.x, ball.y, *velocity, rover.x, rover.speed]))
+        return float(script(situation, pitch))
+
+    return keeper
+
+
+def reference_saves(truth: Table, seed: int, shots: int) -> int:
+    world, driver, pitch = World(truth, seed), Driver(truth), pitch_of(truth)
+    driver.arm_when_ready, before = True, None
+    world.shoot(shots)
+    while not world.finished:
+        world.run_until(world.now + world.frame_period)
+        driver.see(world.rover, world.now)
+        rover, body, share = driver.pilot.estimator.state(world.now), world.body, None
+        if rover and before and world.ball and body["ball_vy"] > 0:  # two frames show its motion
+            numbers = [*world.ball, body["ball_vx"], body["ball_vy"], rover.x, rover.speed]
+            share = float(intercept(Situation(*np.array(numbers)), pitch))
+        before = world.ball
+        world.command(*driver.act(share, world.now))
+    return world.outcomes.count("save")
+
+
+def match(drawn: RandomTable, table: Table, player: Policy | Script, seed: int, shots: int) -> dict:
+    world, driver, referee = World(drawn.truth, seed, drawn.flaws), Driver(table), Referee(table)
+    is_policy = isinstance(player, Policy)
+    keeper = learned_keeper(player, table) if is_policy else scripted_keeper(player, table, driver)
+    off_line, wrong_calls = 0.0, shots
+    for moment in play(world, table, keeper, shots, driver):
+        off_line = max(off_line, abs(world.rover.y - table.field.length))
+        _, rover, ball = moment.sighting
+        if call := referee.update(ball, rover and rover.x, world.now):
+            wrong_calls -= [call] == world.outcomes[-1:]
+    return {
+        "saves": world.outcomes.count("save"),
+        "off_line": off_line,
+        "wall_speed": float(world.body["wall_speed"]),
+        "wrong_calls": abs(wrong_calls),
+        "stayed_armed": driver.armed,
+    }
+
+
+def run_table(job: tuple[int, int, Path]) -> dict:
+    seed, shots, scratch = job
+    cv2.setNumThreads(1)
+    drawn = random_table(seed)
+    world = World(drawn.truth, seed + 1, drawn.flaws)
+    table = calibrate(drawn.told, SimulatedRig(world, drawn.camera_info), Bystander()).table
+    began = time.perf_counter()
+    policy = trained(table, scratch / str(seed))
+    result = {
+        "table": seed,
+        "calibration_seconds": world.now,
+        "calibration_wall_speed": float(world.body["wall_speed"]),
+        "training_seconds": time.perf_counter() - began,
+        "reference": reference_saves(drawn.truth, seed, shots),
+    }
+    players = [policy, policy, intercept, Policy(scratch / "paper" / POLICY), chase]
+    for name, player in zip(KEEPERS, players, strict=True):
+        way = "picture" if "picture" in name else "markers"
+        result[name] = match(drawn, table.replace(camera={"perception": way}), player, seed, shots)
+    print(json.dumps(result), flush=True)
+    return result
+
+
+def summarise(results: list[dict], shots: int) -> None:
+    print(f"\n{len(results)} tables, {shots} shots for each keeper on each")
+    print(f"{'keeper':<20}{'saved':>8}   share of the reference's saves: median, worst")
+    print(
+        f"{'reference':<20}{statistics.mean(each['reference'] for each in results) / shots:>8.1%}"
+    )
+    for name in KEEPERS:
+        shares = [each[name]["saves"] / each["reference"] for each in results]
+        rate = statistics.mean(each[name]["saves"] for each in results) / shots
+        print(f"{name:<20}{rate:>8.1%}   {statistics.median(shares):.1%}, {min(shares):.1%}")
+    for key in ("calibration_seconds", "calibration_wall_speed", "training_seconds"):
+        print(f"worst {key}: {max(each[key] for each in results):.2f}")
+    for key in ("off_line", "wall_speed"):
+        print(f"worst {key} in play: {max(each['learned'][key] for each in results):.3f}")
+    wrong = sum(each[name]["wrong_calls"] for each in results for name in KEEPERS)
+    print(f"the referee missed or miscalled {wrong} of {len(results) * len(KEEPERS) * shots} shots")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first table's seed")
+    parser.add_argument("--tables", type=int, default=20)
+    parser.add_argument("--shots", type=int, default=200)
+    parser.add_argument("--jobs", type=int, default=2)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        trained(None, Path(scratch) / "paper")
+        seeds = range(arguments.first, arguments.first + arguments.tables)
+        jobs = [(seed, arguments.shots, Path(scratch)) for seed in seeds]
+        with multiprocessing.get_context("spawn").Pool(arguments.jobs) as pool:
+            summarise(pool.map(run_table, jobs, chunksize=1), arguments.shots)
+
+
+if __name__ == "__main__":
+    main()
