@@ -56,7 +56,7 @@ class Wheels:
     def __init__(self, figures: MotorFigures) -> None:
         start, top, dead_band = figures.start_speed, figures.top_speed, figures.dead_band
         self._speeds = [start, *(max(start, share * top) for share in ACTION_SHARES)]
-        linear = [dead_band + (1 - dead_band) * (v - start) / (top - start) for v in self._speeds]
+        linear = [1 - (1 - dead_band) * (top - v) / (top - start) for v in self._speeds]
         self._commands = [dead_band, *(figures.action_commands or linear[1:])]
         self.gains = (1 + figures.mismatch / 2, 1 - figures.mismatch / 2)
         self._signs = figures.signs

@@ -41,6 +41,9 @@ class Section(pydantic.BaseModel):
             raise ValueError("a key is given twice, in different letter case")
         if any(isinstance(key, int) for key in lowered):
             raise ValueError("a number stands where a key should: write decimals with a point")
+        for key, value in lowered.items():
+            if isinstance(value, bool):
+                raise ValueError(f"{key} cannot be true or false")
         return lowered
 
 

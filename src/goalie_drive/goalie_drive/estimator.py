@@ -15,6 +15,7 @@ from goalie_core.table import Table
 
 _HEADING_SMOOTHING = 0.1  # seconds; LEDs ten pixels apart give a noisy heading
 _CHARGE_MEMORY = 2.0  # metres
+_VEER_MEMORY = 0.8
 _CHECK_DISTANCE = 0.08
 
 
@@ -112,4 +113,4 @@ class Estimator:
             weight = abs(expected) / _CHARGE_MEMORY
             self.charge = min(max(self.charge * (1 + weight * (share - 1)), 0.5), 1.5)
             strayed = pose.heading - start.heading - (model.turn - then.turn)
-            self.veer = min(max(self.veer + weight * strayed / expected, -2), 2)
+            self.veer = min(max(self.veer + strayed / math.copysign(_VEER_MEMORY, expected), -2), 2)

@@ -16,21 +16,25 @@ class Shrinker:
     def __init__(self, table: Table, view: View, origin: tuple[int, int]) -> None:
         corners = view.to_pixels(field_corners(table))
         longest = max(math.dist(corners[i], corners[i - 1]) for i in range(4))
-        # Sampling every other pixel still meets every LED.
-        fineness = math.ceil(longest / 2 / SIZE)
+        fineness = math.ceil(longest / SIZE)  # samples a cell, so that none misses a pixel
         cells = (np.arange(SIZE * fineness) + 0.5) / fineness
         x = cells / table.columns_per_metre
         ball_y = (cells[: KEEPER_ROW * fineness] - FIRST_BALL_Y) / table.rows_per_metre
-        keeper_y = table.field.length + np.linspace(-0.4, 0.4, 2 * fineness) * table.rover.width
-        bands = [(ball_y, table.ball.marker_height), (keeper_y, table.rover.marker_height)]
-        pixels = [view.to_pixels(np.dstack(np.meshgrid(x, y)), height) for y, height in bands]
-        self._map = (np.vstack(pixels) - origin).reshape(len(x), len(x), 2).astype(np.float32)
+        reach = 0.4 * table.rover.width
+        keeper_y = table.field.length + np.arange(-reach, reach, ball_y[1] - ball_y[0])
+        self._bands = []
+        for y, marked, rows in ((ball_y, table.ball, KEEPER_ROW), (keeper_y, table.rover, 1)):
+            pixels = view.to_pixels(np.dstack(np.meshgrid(x, y)), marked.marker_height) - origin
+            sources = np.ascontiguousarray(pixels.T.reshape(2, len(y), len(x)), np.float32)
+            self._bands.append((sources, rows))
 
     def shrink(self, lit: Picture) -> Picture:
         """`lit` has had noise and reflections filtered out already."""
-        straight = cv2.remap(lit, self._map, np.empty(0), cv2.INTER_LINEAR).astype(np.float32)
-        small = cv2.resize(straight, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
-        # Shrinking fades an LED, so the ball's rows and the keeper's are each brought back to white.
-        for band in (small[:KEEPER_ROW], small[KEEPER_ROW:]):
-            band *= 255 / max(band.max(), 1e-3)
-        return small.round().astype(np.uint8)
+        bands = []
+        for (columns, rows), height in self._bands:
+            straight = cv2.remap(lit, columns, rows, cv2.INTER_LINEAR).astype(np.float32)
+            small = cv2.resize(straight, (SIZE, height), interpolation=cv2.INTER_AREA)
+            # Shrinking fades an LED, so each band is brought back up to white.
+            bands.append(cv2.convertScaleAbs(small, alpha=255 / max(float(small.max()), 1e-3)))
+        ball, keeper = bands
+        return np.vstack([ball, keeper, keeper])

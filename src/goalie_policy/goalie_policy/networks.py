@@ -123,7 +123,7 @@ class CentresNetwork(QNetwork):
         newest = 2 * centres[:, -1]
         parts = [seen[..., 0], newest, newest[:, :1] - newest[:, 2:], motion.flatten(1)]
         if recent is None:
-            return nn.functional.pad(torch.cat(parts, dim=1), (0, RECENT_STEPS))
+            recent = torch.zeros_like(newest[:, :1]).repeat(1, RECENT_STEPS)
         return torch.cat([*parts, recent], dim=1)
 
 

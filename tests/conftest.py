@@ -1,0 +1,121 @@
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from hypothesis import settings
+
+from benchmarks.stand_in import isolate
+from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="../shared/data is absent")
+
+_domains = itertools.count(os.getpid())
+
+
+@pytest.fixture(autouse=True)
+def _own_ros_domain():
+    isolate(1 + next(_domains) % 80)
+
+
+@pytest.fixture
+def table():
+    return load_table(DEFAULT_TABLE)
+
+
+@pytest.fixture
+def write_table(tmp_path):
+    def write(table, name="table.yaml"):
+        update_table(tmp_path / name, table.model_dump(exclude_defaults=True))
+        return tmp_path / name
+
+    return write
+
+
+def goalie(*words, check=True, **options):
+    command = [sys.executable, "-m", "goalie", *map(str, words)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
+    assert "Traceback" not in result.stderr, result.stderr
+    assert (result.returncode == 0) == check, result.stderr
+    return result
+
+
+def error_of(*words, **options):
+    """The one line with which a command fails."""
+    [line] = goalie(*words, check=False, **options).stderr.splitlines()
+    return line
+
+
+class Running:
+    """A goalie command in a process group of its own, as a terminal would start it."""
+
+    def __init__(self, words, log):
+        self._log = log
+        with open(log, "w") as output:
+            command = [sys.executable, "-m", "goalie", *map(str, words)]
+            self.process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    @property
+    def nodes(self):
+        return psutil.Process(self.process.pid).children()
+
+    def node(self, module):
+        return next(each for each in self.nodes if module in each.cmdline())
+
+    def signal_group(self, number=signal.SIGINT):
+        os.killpg(self.process.pid, number)
+
+    def wait_for(self, text):
+        wait_until(lambda: text in self.output, explain=lambda: self.output)
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def start(*words):
+        started.append(Running(words, tmp_path / f"output-{len(started)}.txt"))
+        return started[-1]
+
+    yield start
+    for running in started:
+        if running.process.poll() is None:
+            running.signal_group(signal.SIGTERM)
+            running.signal_group(signal.SIGCONT)
+            running.process.wait()
+
+
+def wait_until(condition, timeout=40, explain=lambda: "timed out"):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, explain()
+        time.sleep(0.005)
+
+
+def gone(processes):
+    def ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(ended, processes))

@@ -1,0 +1,184 @@
+import itertools
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from benchmarks.random_tables import random_table
+from benchmarks.stand_in import StandIn
+from benchmarks.transfer import Bystander
+from goalie.calibration import calibrate
+from goalie.match import learned_keeper, play
+from goalie.reach import reachable_share
+from goalie.rig import SimulatedRig
+from goalie_core.errors import GoalieError
+from goalie_core.lens import plain_lens
+from goalie_core.table_file import load_table
+from goalie_core.view import view_of
+from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_sim.camera import Flaws
+from goalie_sim.world import World
+from tests.conftest import error_of, goalie, wait_until
+from tests.test_table_file import TEXT
+
+
+def unmeasured(table):
+    return table.replace(
+        camera={"size": None, "threshold": None, "lens": None}, motors={"measured": None}
+    )
+
+
+def assert_measured(found, truth, lateness=0.02):
+    assert (found.signs, found.left_wheel) == (truth.signs, truth.left_wheel)
+    assert found.delay == pytest.approx(truth.delay, abs=lateness)
+    assert found.lag == pytest.approx(truth.lag, abs=lateness)
+    assert found.top_speed == pytest.approx(truth.top_speed, rel=0.04)
+    assert found.dead_band == pytest.approx(truth.dead_band, abs=0.04)
+    assert found.mismatch == pytest.approx(truth.mismatch, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    ("seed", "wiring"), list(enumerate(itertools.product([1, -1], [1, -1], ["far", "near"]), 2000))
+)
+def test_every_wiring_is_measured_under_any_camera(seed, wiring):
+    truth, flaws, told, lens = random_table(seed)
+    figures = truth.figures.model_copy(update={"signs": wiring[:2], "left_wheel": wiring[2]})
+    world = World(truth.replace(motors={"measured": figures}), seed, flaws)
+    world.body["x"] = world.body["half_length"] + 0.1 * (seed % 3)  # even against a wall
+    found = calibrate(told, SimulatedRig(world, lens), Bystander())
+    assert_measured(found.table.figures, figures)
+    assert world.now < 120
+    assert world.body["wall_speed"] < 0.3
+
+
+def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table):
+    truth = table.replace(
+        camera={"lens": plain_lens((640, 480), k1=-0.3)}, ball={"marker_height": 0.04}
+    )
+    flaws = Flaws(reflections=((0.3, 0.5, 0.015), (0.8, 1.2, 0.006), (1.1, 0.4, 0.02)))
+    world = World(truth, flaws=flaws)
+    places = [
+        (np.nan, 0),
+        (0.02, 0.02),
+        (np.nan, 0),
+        (0.98, 0.02),
+        (0.98, 1.2),
+        (0.02, 1.2),
+        (np.nan, 0),
+    ]
+
+    class Builder(Bystander):
+        def wait_for(self, request):
+            world.body["ball_x"], world.body["ball_y"] = places.pop(0)
+            world.body["ball_vx"] = world.body["ball_vy"] = 0
+
+    world._tend_ball = lambda: None  # the builder has the ball, not the simulated shooter
+    told = unmeasured(truth).replace(camera={"corners": None})
+    found = calibrate(told, SimulatedRig(world), Builder()).table
+    assert not places
+    assert np.array(found.camera.corners.pixels) == pytest.approx(
+        np.array(truth.camera.corners.pixels), abs=2.5
+    )
+    assert found.camera.lens.distortion[0] == pytest.approx(-0.3, abs=0.06)
+    spots = view_of(found, (640, 480), found.camera.lens).to_table(
+        [each[:2] for each in found.camera.reflections]
+    )
+    assert np.array(spots) == pytest.approx(np.array([(0.3, 0.5), (0.8, 1.2)]), abs=0.015)
+
+    world = World(truth, 1, replace(flaws, dropped_share=0.05, hiding_share=0.02))
+    for _ in play(world, found, learned_keeper(Policy(SHIPPED_POLICY), found), 40):
+        assert world.rover.y == pytest.approx(1.2, abs=0.03)
+    assert world.outcomes.count("save") >= 39
+
+
+def test_a_rover_on_a_rail(table):
+    truth = table.replace(
+        rover={"marker_spacing": 0},
+        motors={"measured": {"top_speed": 0.9, "mismatch": 0, "signs": (-1, -1)}},
+    )
+    found = calibrate(unmeasured(truth), SimulatedRig(World(truth)), Bystander())
+    assert_measured(found.table.figures, truth.figures)
+
+
+def test_bare_motors_are_not_driven_past_max_speed(table):
+    truth = table.replace(
+        motors={"kind": "serial", "port": "x", "max_speed": 0.6, "measured": {"top_speed": 1.5}}
+    )
+    found = calibrate(unmeasured(truth), SimulatedRig(World(truth)), Bystander())
+    assert max(pulse.speed for pulse in found.pulses) < 0.6 * 1.05
+    assert found.table.figures.action_commands[2] == pytest.approx(0.1 + 0.9 * 0.6 / 1.5, abs=0.02)
+
+
+def test_a_base_that_tops_out_below_max_speed_is_measured(table):
+    figures = {"top_speed": 0.6, "dead_band": 0.1, "action_commands": (0.2, 0.3, 0.5)}
+    truth = table.replace(motors={"max_speed": 1.2, "measured": figures})
+    found = calibrate(unmeasured(truth), SimulatedRig(World(truth)), Bystander()).table.figures
+    assert_measured(found, truth.figures)
+    assert found.action_commands == pytest.approx((0.2, 0.3, 0.5), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("working", "message"), [((0, 0), "commanded but not moving"), ((1, 0), "each wheel")]
+)
+def test_it_refuses_a_rover_with_a_dead_motor(table, working, message):
+    rig = SimulatedRig(World(table))
+    send = rig.send
+    rig.send = lambda commands: send(np.multiply(commands, working).tolist())
+    with pytest.raises(GoalieError, match=message):
+        calibrate(unmeasured(table), rig, Bystander())
+
+
+def test_a_slower_rover_reaches_fewer_shots(table):
+    assert reachable_share(table) > 0.99
+    assert 0.4 < reachable_share(table.replace(motors={"max_speed": 0.1})) < 0.6
+
+
+def test_the_command_completes_the_file_over_ros(tmp_path):
+    path = tmp_path / "table.yaml"
+    path.write_text(TEXT)
+    lens = plain_lens((640, 480), k1=-0.1)
+    figures = {
+        "top_speed": 0.9,
+        "lag": 0.06,
+        "dead_band": 0.05,
+        "signs": (-1, -1),
+        "left_wheel": "near",
+    }
+    truth = load_table(path).replace(camera={"lens": lens}, motors={"measured": figures})
+    with StandIn(truth, lens=lens) as hardware:
+        said = goalie("calibrate", "--table", path, "--yes").stdout
+    found = load_table(path)
+    assert_measured(found.figures, truth.figures, lateness=0.03)
+    assert (found.camera.lens, found.camera.fps) == (lens, 30)
+    assert "# the blue rover" in path.read_text()
+    assert "reach 100% of shots" in said
+    assert Image.open(tmp_path / "table-calibration.png").width > 600
+    assert hardware.world.body["wall_speed"] < 0.3
+    assert hardware.commands[-1][1] == (0, 0)
+
+
+def test_declined_or_interrupted_it_leaves_the_file_and_stops_the_rover(table, write_table, start):
+    path = write_table(unmeasured(table))
+    before = path.read_bytes()
+    with StandIn(table) as hardware:
+        assert "was not moved" in error_of("calibrate", "--table", path, input="\n")
+        assert not hardware.commands
+        calibrating = start("calibrate", "--table", path, "--yes")
+        wait_until(lambda: hardware.commands and any(hardware.commands[-1][1]))
+        calibrating.signal_group(signal.SIGHUP)
+        assert calibrating.process.wait() != 0
+        assert hardware.commands[-1][1] == (0, 0)
+    assert path.read_bytes() == before
+    assert "Traceback" not in calibrating.output
+
+
+def test_a_new_file_starts_with_questions_and_is_not_made_if_they_end(table, tmp_path):
+    with StandIn(table):
+        result = goalie(
+            "calibrate", "--table", tmp_path / "new.yaml", input="1,0\n" + "\n" * 12, check=False
+        )
+    assert "Write decimals with a point" in result.stderr
+    assert "no answer to: Take the ball off the table" in result.stderr
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,148 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goalie_core.health import Level
+from goalie_core.motors import Wheels
+from goalie_core.scene import Pose
+from goalie_core.table import MotorFigures
+from goalie_drive.driver import Driver
+from goalie_sim.world import World
+
+figures = st.builds(
+    MotorFigures,
+    delay=st.floats(0.03, 0.2),
+    lag=st.floats(0.05, 0.25),
+    top_speed=st.floats(0.4, 1.5),
+    dead_band=st.floats(0, 0.4),
+    start_speed=st.just(0),
+    action_commands=st.none(),
+    effective_track=st.none(),
+    mismatch=st.floats(-0.1, 0.1),
+)
+
+
+class Loop:
+    """The drive on a simulated rover, with a little noise on its pose."""
+
+    def __init__(self, truth, told=None, **options):
+        self.world, self.driver = World(truth), Driver(told or truth, **options)
+        self.driver.arm_when_ready = True
+        self.rng, self.off_line, self.fastest = np.random.default_rng(0), 0, 0
+
+    def run(self, share, seconds):
+        world, sent = self.world, []
+        for _ in range(round(seconds / world.frame_period)):
+            world.run_until(world.now + world.frame_period)
+            self.driver.see(
+                Pose(*(world.rover + self.rng.normal(0, (0.001, 0.001, 0.01))).tolist()), world.now
+            )
+            sent.append(self.driver.act(share, world.now))
+            world.command(*sent[-1])
+            self.off_line = max(self.off_line, abs(world.rover.y - 1.2))
+            self.fastest = max(self.fastest, abs(world.body["far_speed"]))
+        return np.array(sent)
+
+
+@given(figures, st.floats(-0.9, 0.9), st.floats(-0.9, 0.9))
+def test_commands_give_the_wheel_speeds_that_they_were_made_for(figures, far, near):
+    wheels, speeds = Wheels(figures), (far * figures.top_speed, near * figures.top_speed)
+    assert wheels.speeds(*wheels.commands(*speeds)) == pytest.approx(speeds, abs=1e-9)
+
+
+@given(figures, st.lists(st.tuples(st.floats(-3, 3), st.floats(0.1, 1.5)), min_size=3, max_size=10))
+def test_no_policy_can_leave_the_line_hit_a_wall_or_pass_the_speed_limit(
+    small_camera, figures, moves
+):
+    loop = Loop(small_camera.replace(motors={"measured": figures, "max_speed": 1.2}))
+    for share, seconds in moves:
+        assert np.abs(loop.run(share, seconds)).max() <= 1
+    assert loop.driver.armed
+    assert loop.off_line < 0.03
+    assert loop.world.body["wall_speed"] < 0.1
+    assert loop.fastest < 1.2 * 1.01
+
+
+@pytest.fixture(scope="module")
+def small_camera():
+    from goalie_core.table_file import DEFAULT_TABLE, load_table
+
+    return load_table(DEFAULT_TABLE).replace(camera={"size": (32, 32)})
+
+
+def test_it_holds_the_line_for_100_shots_as_the_battery_sags_and_says_so(small_camera):
+    told = {"top_speed": 0.9, "dead_band": 0.4, "mismatch": 0.05}
+    truth = small_camera.replace(motors={"measured": told | {"mismatch": 0.1}})
+    loop = Loop(truth, small_camera.replace(motors={"measured": told}))
+    for shot in range(100):
+        loop.world.charge = 1 - 0.25 * shot / 100
+        loop.run(loop.rng.choice([-1, -0.5, 0.5, 1]), 0.7)
+        loop.run(None, 1.3)
+    assert loop.off_line < 0.03
+    status = loop.driver.status(loop.world.now)
+    assert (status.level, "charge the battery" in status.message) == (Level.WARN, True)
+    loop.run(0.5, 0.6)
+    assert loop.world.body["far_speed"] == pytest.approx(0.45, rel=0.08)
+
+
+def test_it_returns_to_the_line_and_the_middle_and_then_rests(small_camera):
+    loop = Loop(small_camera)
+    loop.world.body["x"], loop.world.body["y"] = 0.15, 1.225
+    loop.run(None, 2)
+    assert loop.world.rover[:2] == pytest.approx((0.5, 1.2), abs=0.015)
+    assert not loop.run(None, 20).any()
+
+
+def test_it_starts_disarmed_and_arms_only_when_healthy(table):
+    driver = Driver(table)
+    assert "does not show the rover" in driver.arm(0)
+    driver.see(Pose(0.2, 1.2, 0), 0)
+    assert "policy" in driver.arm(0)
+    assert driver.act(1, 0) == (0, 0)
+    assert driver.arm(0) is None
+    assert min(driver.act(1, 0)) > 0
+
+
+@pytest.mark.parametrize("silent", ["camera", "policy"])
+def test_lost_input_stops_the_motors_and_later_disarms(small_camera, silent):
+    loop = Loop(small_camera)
+    loop.run(0.25, 0.5)
+    driver, began, sent = loop.driver, loop.world.now, {}
+    for elapsed in np.arange(0.02, 2.1, 0.02).round(2).tolist():
+        if silent == "camera":
+            sent[elapsed] = driver.act(0.25, began + elapsed)
+        else:
+            driver.see(Pose(0.55 + min(elapsed, 0.3) * 0.2, 1.2, 0), began + elapsed)
+        if commands := driver.watch(began + elapsed):
+            sent[elapsed] = commands
+        assert driver.armed == (elapsed <= 2) or elapsed == 2
+    assert 0.1 < max(elapsed for elapsed, commands in sent.items() if any(commands)) < 0.18
+    assert list(sent.values())[-1] == (0, 0)
+
+
+@pytest.mark.parametrize("share", [math.nan, math.inf])
+def test_an_action_that_is_not_a_number_stops_the_motors(small_camera, share):
+    loop = Loop(small_camera)
+    loop.run(1, 0.2)
+    assert not loop.run(share, 0.5).any()
+
+
+@pytest.mark.parametrize(
+    ("charge", "message"), [(0, "commanded but not moving"), (-1, "against its commands")]
+)
+def test_a_rover_that_does_not_obey_is_disarmed_and_the_cause_named(small_camera, charge, message):
+    loop = Loop(small_camera)
+    loop.world.charge = charge
+    assert not loop.run(0.5, 2)[-15:].any()
+    assert message in loop.driver.status(loop.world.now).message
+    assert loop.world.body["wall_speed"] == 0
+
+
+def test_an_uncalibrated_rover_is_held_to_a_crawl(small_camera):
+    loop = Loop(small_camera, calibrated=False)
+    loop.run(1, 1)
+    assert 0.2 < loop.fastest < 0.3
+    assert "goalie calibrate" in loop.driver.status(loop.world.now).message

@@ -1,0 +1,216 @@
+"""The robot's nodes over real DDS, with a simulated table in place of the hardware."""
+
+import signal
+import time
+
+import cv2
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CompressedImage
+
+from benchmarks.stand_in import Peer, StandIn, mono8
+from goalie_core.messages import seconds, stamp_at
+from goalie_sim.world import World
+from tests.conftest import error_of, goalie, gone, wait_until
+
+
+@pytest.fixture
+def wide(table):
+    """So wide that recentring keeps the rover at speed for a few seconds."""
+    return table.replace(
+        field={"width": 4.0, "length": 4.8},
+        rover={"length": 0.6, "marker_spacing": 0.5},
+        motors={"max_speed": 0.5, "measured": {"top_speed": 0.5}},
+    )
+
+
+def at_speed(hardware):
+    hardware.world.body["x"] = 0.4
+    wait_until(lambda: hardware.world.body["far_speed"] > 0.3)
+
+
+def saves(hardware, shots):
+    wait_until(lambda: hardware.commands)
+    before = len(hardware.world.outcomes)
+    hardware.world.shoot(shots)
+    wait_until(lambda: len(hardware.world.outcomes) == before + shots)
+    return hardware.world.outcomes[before:].count("save")
+
+
+def test_it_starts_disarmed_then_arms_saves_and_stops_on_two_launchers(table, write_table, start):
+    path, statuses = write_table(table), {}
+    hardware = StandIn(table)
+    hardware.node.create_subscription(
+        DiagnosticArray,
+        "/diagnostics",
+        lambda array: statuses.update({each.name: each for each in array.status}),
+        10,
+    )
+    with hardware:
+        hardware.world.body["x"] = 0.2
+        overhead = start("robot", "--table", path, "--nodes", "perception,policy")
+        rover = start("robot", "--table", path, "--nodes", "drive")
+        rover.wait_for("not armed yet")
+        assert not hardware.commands
+        assert goalie("arm").stdout == "armed\n"
+        assert saves(hardware, 2) == 2
+        overhead.wait_for("shot 2: save   score 2/2")
+        assert seconds(hardware.last_message.header.stamp) == pytest.approx(
+            time.time(), abs=0.3, rel=0
+        )
+        assert {name: each.level for name, each in statuses.items()} == {
+            f"/goalie/robot/{node}": b"\0" for node in ("perception", "policy", "drive")
+        }
+        goalie("stop")
+        hardware.world.body["x"] = 0.2
+        time.sleep(0.8)
+        assert hardware.commands[-1][1] == (0, 0)
+        assert hardware.world.rover.x == pytest.approx(0.2, abs=0.05)
+
+
+def test_a_twist_base_and_a_best_effort_jpeg_camera_with_bad_stamps_and_frames(
+    table, write_table, start
+):
+    table, counts = table.replace(motors={"kind": "twist"}), {}
+
+    def jpeg(picture):
+        data = cv2.imencode(".jpg", picture)[1].tobytes()
+        message = CompressedImage(
+            format="rgb8; png", data=data if hardware.frames % 20 else data[:30]
+        )
+        error = [-time.time(), -0.9, 0.15][hardware.frames // 25 % 3]
+        message.header.stamp = stamp_at(max(time.time() + error, 0))
+        return message
+
+    hardware = StandIn(table, image_type=CompressedImage, qos=qos_profile_sensor_data)
+    hardware.encode = jpeg
+    hardware.node.create_subscription(
+        DiagnosticArray,
+        "/diagnostics",
+        lambda array: counts.update({v.key: v.value for v in array.status[0].values}),
+        10,
+    )
+    with hardware:
+        start("robot", "--table", write_table(table), "--arm")
+        assert saves(hardware, 3) == 3
+        assert int(counts["undecodable frames"]) > 3
+
+
+@pytest.mark.parametrize("fault", ["camera", "leds", "encoding", "policy"])
+def test_lost_input_stops_the_motors_and_it_stays_disarmed(wide, write_table, start, fault):
+    def unknown(picture):
+        image = mono8(picture)
+        image.encoding = "h264"
+        return image
+
+    encoders = {
+        "camera": lambda _: None,
+        "leds": lambda picture: mono8(picture // 8),
+        "encoding": unknown,
+    }
+    with StandIn(wide) as hardware:
+        robot = start("robot", "--table", write_table(wide), "--arm")
+        at_speed(hardware)
+        if fault == "policy":
+            robot.node("goalie_policy").suspend()
+        else:
+            hardware.encode = encoders[fault]
+        began = time.monotonic()
+        wait_until(lambda: hardware.commands[-1][1] == (0, 0))
+        stopped_at = next(
+            at for at, commands in hardware.commands if at > began and not any(commands)
+        )
+        assert stopped_at - began < 0.2 + 0.1, "200 ms, and room for a busy machine"
+        named = {
+            "camera": "no images",
+            "leds": "LEDs are not seen",
+            "encoding": "'h264'",
+            "policy": "no actions",
+        }
+        robot.wait_for(named[fault])
+        robot.wait_for("disarmed: ")
+        hardware.encode = mono8
+        robot.node("goalie_policy").resume()
+        time.sleep(0.7)
+        assert not any(any(commands) for at, commands in hardware.commands if at >= stopped_at)
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP", "killed launcher"])
+def test_however_it_ends_the_last_command_is_zero(wide, write_table, start, ending):
+    with StandIn(wide) as hardware:
+        robot = start("robot", "--table", write_table(wide), "--arm")
+        at_speed(hardware)
+        nodes = robot.nodes
+        if ending == "killed launcher":
+            robot.process.kill()
+        else:
+            robot.signal_group(signal.Signals[ending])
+        wait_until(lambda: gone(nodes))
+        wait_until(lambda: hardware.commands[-1][1] == (0, 0), timeout=1)
+        assert hardware.world.rover.x < 1.8, "it was still on its way"
+    assert "Traceback" not in robot.output
+
+
+def test_an_exception_in_the_drive_still_sends_zero(
+    wide, write_table, start, tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import signal\nsignal.signal(signal.SIGUSR1, lambda *_: 1 / 0)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with StandIn(wide) as hardware:
+        robot = start("robot", "--table", write_table(wide), "--arm")
+        at_speed(hardware)
+        robot.node("goalie_drive").send_signal(signal.SIGUSR1)
+        assert robot.process.wait() == 1
+        assert "ZeroDivisionError" in robot.output
+        assert hardware.commands[-1][1] == (0, 0)
+
+
+def test_it_refuses_to_arm_on_a_white_picture_and_names_a_slow_camera(table, write_table, start):
+    with StandIn(table.replace(camera={"fps": 7})) as hardware:
+        hardware.encode = lambda picture: mono8(
+            np.where(np.arange(640) < 160, 255, picture).astype(np.uint8)
+        )
+        robot = start("robot", "--table", write_table(table))
+        robot.wait_for("auto_exposure")
+        assert "auto_exposure" in error_of("arm")
+        hardware.encode = mono8
+        robot.wait_for("too low to play")
+        assert not hardware.commands
+
+
+def test_wrong_topics_and_types_are_named_and_training_suggested(table, write_table, start):
+    mistaken = table.replace(camera={"topic": "/imge_raw"}, motors={"max_speed": 0.5})
+    robot = start("robot", "--table", write_table(mistaken), "--arm")
+    robot.wait_for("no subscriber on /cmd_vel")
+    with StandIn(table.replace(motors={"kind": "twist"})) as hardware:
+        robot.wait_for("no images on /imge_raw; image topics that exist: /image_raw")
+        robot.wait_for("the base takes Twist on /cmd_vel: set motors.kind to twist")
+        robot.wait_for("top speed 0.9, here 0.5): `goalie train --table`")
+        assert not hardware.commands
+
+
+def test_a_video_file_stands_in_for_a_camera(table, write_table, tmp_path):
+    world = World(table, seed=3)
+    video = cv2.VideoWriter(
+        str(tmp_path / "play.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 30, (640, 480), False
+    )
+    world.shoot(2)
+    while not world.finished:
+        world.run_until(world.now + 1 / 30)
+        video.write(world.capture())
+    video.release()
+    calls = goalie(
+        "robot", "--table", write_table(table.replace(camera={"device": "play.avi"}))
+    ).stdout
+    assert [line.split()[2] for line in calls.splitlines()] == world.outcomes
+    missing = write_table(table.replace(camera={"device": "none.avi"}))
+    assert "none.avi cannot be opened" in goalie("robot", "--table", missing, check=False).stderr
+
+
+def test_arming_no_robot_is_named():
+    with Peer("bystander"):
+        assert "no robot answers" in error_of("arm")

@@ -1,0 +1,140 @@
+"""The simulation's four nodes, over real DDS."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from rcl_interfaces.srv import DescribeParameters, ListParameters
+
+from benchmarks.stand_in import Peer, StandIn
+from goalie.graph import sim_graph
+from goalie.options import SimOptions
+from goalie_core.errors import GoalieError
+from tests.conftest import error_of, goalie, gone, wait_until
+
+
+def test_the_shipped_policy_saves_shots_through_the_camera():
+    result = json.loads(goalie("sim", "--shots", 100, "--fast", "--json", "--seed", 1).stdout)
+    assert result["shots"] == 100
+    assert result["save_rate"] == result["saves"] / 100 >= 0.97
+    assert result["referee"] == {"shots": 100, "saves": result["saves"]}
+
+
+def test_the_same_policy_plays_the_ideal_view():
+    result = json.loads(goalie("sim", "--shots", 30, "--fast", "--json", "--view", "ideal").stdout)
+    assert result["saves"] >= 29
+
+
+def test_real_time_play_prints_each_shot_and_the_score():
+    lines = goalie("sim", "--shots", 2).stdout.splitlines()
+    assert lines == [
+        "shot 1: save   score 1/1",
+        "shot 2: save   score 2/2",
+        "saved 2 of 2 shots (100%)",
+    ]
+
+
+def test_nodes_start_in_any_order_and_lockstep_repeats_exactly(start, table, write_table):
+    hard = write_table(table.replace(motors={"max_speed": 0.2}), "it's: #1 é.yaml")
+    words = ["sim", "--shots", 15, "--fast", "--table", hard]
+    together = goalie(*words).stdout
+    assert "goal" in together
+    assert "save" in together
+    simulator = start(*words, "--namespace", "apart", "--nodes", "simulator")
+    for node in ("drive", "perception", "policy"):
+        time.sleep(1)
+        start(*words, "--namespace", "apart", "--nodes", node)
+    assert simulator.process.wait() == 0
+    assert simulator.output.endswith(together)
+
+
+@pytest.mark.parametrize("after", ["starting", "playing"])
+def test_ctrl_c_leaves_no_traceback_and_no_process(start, after):
+    sim = start("sim", "--fast")
+    wait_until(lambda: len(sim.nodes) == 4)
+    if after == "playing":
+        sim.wait_for("shot 1")
+    nodes = sim.nodes
+    sim.signal_group(signal.SIGINT)
+    assert sim.process.wait() == 0
+    assert gone(nodes)
+    assert "Traceback" not in sim.output
+
+
+def test_the_launcher_names_a_node_that_dies_and_playing_loads_no_torch(start):
+    sim = start("sim", "--fast")
+    sim.wait_for("shot 1")
+    nodes = sim.nodes
+    assert not any("libtorch" in each.path for node in nodes for each in node.memory_maps())
+    sim.node("goalie_policy").kill()
+    assert sim.process.wait() == 1
+    assert "the policy node was killed by SIGKILL" in sim.output
+    assert gone(nodes)
+
+
+def test_every_parameter_is_described(start):
+    start("sim", "--namespace", "described")
+    with Peer("asker") as peer:
+
+        def ask(kind, service, **keys):
+            client = peer.node.create_client(kind, service)
+            assert client.wait_for_service(30)
+            for _ in range(10):
+                future = client.call_async(kind.Request(**keys))
+                time.sleep(0.3)
+                if future.done():
+                    return future.result()
+            raise AssertionError(f"{service} does not answer")
+
+        for node in ("simulator", "perception", "policy", "drive"):
+            names = set(
+                ask(ListParameters, f"/goalie/described/{node}/list_parameters").result.names
+            )
+            ours = sorted(names - {"use_sim_time", "start_type_description_service"})
+            answer = ask(
+                DescribeParameters, f"/goalie/described/{node}/describe_parameters", names=ours
+            )
+            assert "table" in ours
+            assert all(each.description for each in answer.descriptors)
+
+
+def test_a_simulation_never_reaches_a_base(table, write_table):
+    with StandIn(table) as hardware:
+        goalie("sim", "--shots", 5, "--fast", "--table", write_table(table))
+        assert hardware.frames
+        assert not hardware.commands
+    for namespace in ("/", "robot", "/goalie/robot", "a/../b"):
+        with pytest.raises(GoalieError, match="namespace"):
+            sim_graph(SimOptions(namespace=namespace))
+
+
+def test_bad_files_get_one_line(tmp_path):
+    (tmp_path / "bad").write_bytes(b"\x00\xff not a file of ours")
+    assert "nowhere.onnx: No such file" in error_of("sim", "--policy", "nowhere.onnx")
+    assert "nowhere.yaml: No such file" in error_of("robot", "--table", "nowhere.yaml")
+    assert "bad: damaged" in error_of("sim", "--policy", tmp_path / "bad")
+    assert "bad: not valid YAML" in error_of("sim", "--table", tmp_path / "bad")
+    assert "no node 'brain'" in error_of("sim", "--nodes", "brain")
+
+
+@pytest.mark.parametrize(
+    ("module", "words", "extra"),
+    [("rclpy", ["sim"], "[ros]"), ("torch", ["train", "--task", "paper", "--out", "x"], "[train]")],
+)
+def test_a_missing_extra_gets_one_line(module, words, extra):
+    program = f"import sys; sys.modules['{module}'] = None; from goalie.cli import main; main()"
+    result = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, extra in line) == (1, True)
+
+
+@pytest.mark.skipif(not find_spec("launch_ros"), reason="launch_ros comes only with a ROS install")
+def test_the_launch_file_plays_and_ends(tmp_path):
+    file = Path(__file__).parents[1] / "launch" / "sim.launch.py"
+    command = ["ros2", "launch", file, "shots:=3", "fast:=true"]
+    assert "saved 3 of 3" in subprocess.check_output(command, text=True, cwd=tmp_path)

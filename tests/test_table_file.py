@@ -1,0 +1,109 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goalie_core.errors import GoalieError
+from goalie_core.table_file import load_table, update_table
+
+TEXT = """\
+version: 1
+field: {width: 1.0, length: 1.2}      # wall to wall
+ball: {diameter: 0.04, speed: [0.5, 1.5]}
+rover: {length: 0.26, width: 0.12, marker_spacing: 0.16}
+camera:
+  topic: /image_raw                   # from the Pi
+  corners: {far_left: [80, 40], far_right: [560, 40], near_right: [560, 440], near_left: [80, 440]}
+motors: {kind: twist_stamped, topic: /cmd_vel, max_speed: 0.9}   # the blue rover
+"""
+
+
+def load(tmp_path, content):
+    (tmp_path / "table.yaml").write_bytes(
+        content if isinstance(content, bytes) else content.encode()
+    )
+    return load_table(tmp_path / "table.yaml")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.encode("utf-8-sig"),
+        TEXT.encode("utf-16"),
+        TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\n\n"),
+        TEXT.replace("field", "Field")
+        .replace("width", "WIDTH")
+        .replace("twist_stamped", "Twist_Stamped"),
+    ],
+    ids=["bom", "utf-16", "crlf", "blank lines", "letter case"],
+)
+def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, content):
+    clean = load(tmp_path, TEXT)
+    assert load(tmp_path, content) == clean
+    update_table(tmp_path / "table.yaml", {"field": {"width": 1.5}})
+    assert load_table(tmp_path / "table.yaml") == clean.replace(field={"width": 1.5})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("length: 1.2", "lenght: 1.2", "field.lenght: unknown key"),
+        ("width: 1.0", "width: 1,0", "write decimals with a point"),
+        ("width: 1.0", "width: 100", "field.width: .* 5, not 100 .*metres"),
+        ("width: 1.0", "width: .nan", "field.width: .*finite"),
+        ("width: 1.0", "width: true", "field: width cannot be true"),
+        ("length: 0.26", "length: 0.9", "rover.length leaves no room"),
+        ("[0.5, 1.5]", "[1.5, 0.5]", "slowest, fastest"),
+        (
+            "near_right: [560, 440], near_left: [80",
+            "near_left: [560, 440], near_right: [80",
+            "corners: they cross",
+        ),
+        ("version: 1", "version: 2", "version"),
+        ("version: 1", "version: 1\nversion: 1", "line 2.*duplicate"),
+        ("version: 1", "version: 1\nVersion: 1", "twice"),
+        ("twist_stamped", "serial", "needs a port"),
+        ("/cmd_vel", "/cmd vel", "motors.topic"),
+        ("  topic", "\ttopic", "line 6"),
+        (TEXT, "", "expected YAML keys"),
+        (TEXT, "#" * 200_000, "larger than the limit"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_mistake_is_named_in_one_line(tmp_path, old, new, message):
+    with pytest.raises(GoalieError, match=f"table.yaml.*{message}") as caught:
+        load(tmp_path, TEXT.replace(old, new, 1))
+    assert "\n" not in str(caught.value)
+
+
+@given(
+    st.integers(0, len(TEXT)),
+    st.integers(0, 12),
+    st.binary(max_size=4) | st.text(max_size=4).map(str.encode),
+)
+def test_any_damage_gives_a_table_or_a_goalie_error(tmp_path_factory, place, removed, inserted):
+    content = TEXT.encode()
+    try:
+        table = load(
+            tmp_path_factory.getbasetemp(), content[:place] + inserted + content[place + removed :]
+        )
+    except GoalieError:
+        return
+    assert table.contact_y > 0
+
+
+def test_updating_keeps_comments_and_a_bad_update_changes_nothing(tmp_path):
+    path = tmp_path / "table.yaml"
+    path.write_text(TEXT)
+    with pytest.raises(GoalieError):
+        update_table(path, {"camera": {"fps": -1}})
+    assert path.read_text() == TEXT
+    update_table(
+        path, {"camera": {"reflections": [[1, 2, 3]]}, "motors": {"measured": {"top_speed": 0.7}}}
+    )
+    assert load_table(path).top_speed == 0.7
+    assert all(
+        comment in path.read_text()
+        for comment in ("# wall to wall", "# from the Pi", "# the blue rover")
+    )
+    assert list(tmp_path.iterdir()) == [path]
