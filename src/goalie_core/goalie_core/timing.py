@@ -8,7 +8,7 @@ from goalie_core.field import ACTION_CELLS
 from goalie_core.table import Table
 
 RECENT_STEPS = 8
-_STEPS_IN_FASTEST_SHOT = 18
+_STEPS_IN_FASTEST_SHOT = 12
 
 
 class Timing(NamedTuple):

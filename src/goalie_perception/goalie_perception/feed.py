@@ -8,7 +8,6 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from goalie_core.errors import GoalieError
 from goalie_core.lens import lens_from_info
 from goalie_core.table import Lens
 from goalie_core.topics import camera_info_beside

@@ -53,11 +53,8 @@ def play_shots(
         task = arena.task(len(firsts), np.random.default_rng([seed, stream, start]))
         while not firsts.all():
             results = task.step(keeper(task))
-            if (new := (firsts == 0) & (results != 0)).any():
-                firsts[new], ends[new] = (
-                    results[new],
-                    task.situation().ball_x[new] / task.pitch.width,
-                )
+            new = (firsts == 0) & (results != 0)
+            firsts[new], ends[new] = results[new], task.places()[0][new]
             task.restart(results != 0)
     return outcomes > 0, places
 

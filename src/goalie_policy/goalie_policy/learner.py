@@ -13,6 +13,7 @@ from goalie_policy.recipes import Recipe
 from goalie_sim.task import Mask, Task
 
 SPEEDS = np.array(ACTION_SPEEDS)
+_WORST_MISS = 0.45  # of the field's width
 
 
 @dataclass
@@ -70,11 +71,14 @@ class Learner:
         speeds = SPEEDS[actions]
         outcomes = task.step(speeds)
         ended = outcomes != 0
+        ball_x, keeper_x = task.places()
         task.restart(ended)
         best_values = values[np.arange(task.lanes), best]
         self.tally.best_values.append(float(best_values.mean()))
         self.tally.outcomes += outcomes[ended].astype(int).tolist()
-        rewards = (outcomes - self.recipe.effort_cost * speeds**2).astype(np.float32)
+        misses = ended * np.minimum(np.abs(ball_x - keeper_x), _WORST_MISS)
+        costs = self.recipe.effort_cost * speeds**2 + self.recipe.miss_cost * misses
+        rewards = (outcomes - costs).astype(np.float32)
         return Step(actions, greedy, best_values, rewards, ended)
 
     def fit(self, features: Tensor, actions: NDArray[np.int64], targets: Floats) -> None:

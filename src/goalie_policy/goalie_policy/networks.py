@@ -4,13 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from goalie_core.field import ACTION_CELLS, FRAMES, KEEPER_ROW, SIZE, Floats
+from goalie_core.field import ACTION_CELLS, FRAMES, KEEPER_ROW, LAST_BALL_Y, SIZE, Floats
 from goalie_core.timing import RECENT_STEPS
 from goalie_policy.sparse import FILTERS, KERNEL, PADDING, STRIDE, SparseConvolution, sparse_product
 from goalie_sim.task import Observation
 
 ACTIONS = len(ACTION_CELLS)
 _SPARSE_BELOW = 600  # lit pixels in a stack; a noisy look is quicker done densely
+_LAST_BALL_Y = LAST_BALL_Y / (SIZE / 2) - 1
 _FAINTEST = 0.1  # less light than a tenth of one white cell is nothing
 
 
@@ -65,8 +66,10 @@ class CentresNetwork(QNetwork):
     """The default: centres of light, then a small perceptron.
 
     The first layer pools each frame into the centre of the light above the keeper's rows and
-    the centre of the light within them, as a spatial soft-argmax would. What is left is small
-    enough to learn in seconds on one core.
+    the centre of the light within them, as a spatial soft-argmax would. The perceptron gets the
+    newest centres, their motion, and where that motion points, with the field mirrored so that
+    the ball always heads right. Walls, lag, delay and what to do about them are left to learn,
+    which takes seconds on one core.
     """
 
     pooling: Tensor
@@ -84,7 +87,7 @@ class CentresNetwork(QNetwork):
             "motion_scale", 1 / torch.tensor(frame_gaps)[:, None], persistent=False
         )
         # Every task has room for recent speeds, so that any run can go on with any other task.
-        inputs = FRAMES + 4 + 3 * (FRAMES - 1) + RECENT_STEPS
+        inputs = FRAMES + 4 + 4 * (FRAMES - 1) + RECENT_STEPS
         self.head = nn.Sequential(
             nn.Linear(inputs, width),
             nn.LayerNorm(width),
@@ -111,27 +114,33 @@ class CentresNetwork(QNetwork):
         return self._features(torch.from_numpy(pooled).to(self.device), recent)
 
     def values(self, features: Tensor) -> Tensor:
-        """Duelling Q-values: most of a value belongs to the state, whatever the action."""
-        outputs: Tensor = self.head(features)
-        return outputs[:, :1] + 0.2 * outputs[:, 1:]
+        outputs: Tensor = self.head(features[:, 1:])
+        values = outputs[:, :1] + 0.2 * outputs[:, 1:]  # duelling: most of a value is the state's
+        return torch.where(features[:, :1] < 0, values.flip(1), values)
 
     def _features(self, pooled: Tensor, recent: Tensor | None) -> Tensor:
-        light = pooled[..., [0, 0, 3]]
+        """The first is -1 if the field has been mirrored, and the rest go to the perceptron."""
+        light = torch.cat([pooled[..., :2], pooled[..., :1]], dim=2)
         seen = (light > _FAINTEST).float()
-        centres = seen * pooled[..., [1, 2, 4]] / light.clamp(min=_FAINTEST)
+        centres = seen * pooled[..., 2:] / light.clamp(min=_FAINTEST)
         motion = (centres[:, 1:] - centres[:, :-1]) * seen[:, 1:] * seen[:, :-1] * self.motion_scale
-        newest = 2 * centres[:, -1]
-        parts = [seen[..., 0], newest, newest[:, :1] - newest[:, 2:], motion.flatten(1)]
+        ball_x, keeper_x, ball_y = centres[:, -1].split(1, dim=1)
+        ball_vx, keeper_vx, ball_vy = motion.unbind(2)
+        slopes = (ball_vx / ball_vy.clamp(min=0.2)).clamp(-2.5, 2.5)
+        aims = ball_x + slopes * (_LAST_BALL_Y - ball_y)
         if recent is None:
-            recent = torch.zeros_like(newest[:, :1]).repeat(1, RECENT_STEPS)
-        return torch.cat([*parts, recent], dim=1)
+            recent = torch.zeros_like(ball_x).repeat(1, RECENT_STEPS)
+        places = torch.cat([ball_x, keeper_x, ball_x - keeper_x, aims], dim=1)
+        sideways = torch.cat([2 * places, ball_vx, keeper_vx, recent], dim=1)
+        side = 1 - 2 * (ball_vx[:, -1:] < 0).float()
+        return torch.cat([side, side * sideways, seen[..., 0], 2 * ball_y, ball_vy], dim=1)
 
 
 def _pooling_weights() -> Floats:
-    """[pixels, 5]: the ball's light, x and y, then the keeper's light and x; -1 to 1 across."""
+    """[pixels, 5]: the ball's and the keeper's light, their x, and the ball's y; -1 to 1."""
     y, x = (np.mgrid[:SIZE, :SIZE] + 0.5) / (SIZE / 2) - 1
     keeper = np.zeros((SIZE, SIZE))
     keeper[KEEPER_ROW:] = 1
     ball = 1 - keeper
-    weights = np.stack([ball, ball * x, ball * y, keeper, keeper * x], axis=-1) / 255
+    weights = np.stack([ball, keeper, ball * x, keeper * x, ball * y], axis=-1) / 255
     return np.asarray(weights.reshape(SIZE * SIZE, -1), np.float32)

@@ -26,6 +26,9 @@ class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fals
     exploration: float = Field(0.03, ge=0, le=1, description="The final share of random actions.")
     exploration_steps: int = Field(ge=0, description="Over which that share falls from 1.")
     effort_cost: float = Field(0, ge=0, le=1, description="Of a step at top speed; calms a rover.")
+    miss_cost: float = Field(
+        0, ge=0, le=100, description="Of ending a field's width from the ball."
+    )
     memory: int = Field(100_000, ge=100, le=250_000, description="Frames in the replay memory.")
     reports: int = Field(40, ge=1, le=1000, description="Validations and checkpoints in a run.")
 
@@ -43,23 +46,24 @@ _PAPER_RECIPE = Recipe(
     reports=100,
 )
 _FAST_ON_PAPER_TASK = Recipe(
-    steps=1_500_000,
+    steps=1_000_000,
     lanes=128,
     batch=256,
     width=96,
     learning_rate=4e-3,
     exploration_steps=25_000,
-    reports=60,
+    reports=80,
 )
 _FAST_ON_A_TABLE = Recipe(
-    steps=8_000_000,
+    steps=7_000_000,
     lanes=512,
     rollout=16,
-    batch=512,
-    learning_rate=6e-3,
+    batch=256,
+    learning_rate=1e-2,
     trace=0.8,
-    exploration_steps=1_500_000,
-    effort_cost=0.003,
+    exploration_steps=800_000,
+    effort_cost=0.002,
+    miss_cost=4,
     reports=20,
 )
 _FAST_WITH_PAPER_NETWORK = Recipe(
@@ -82,7 +86,7 @@ def tuned_recipe(
     elif architecture == "paper":
         recipe, changes = _FAST_WITH_PAPER_NETWORK, {"steps": 40_000, "reports": 10}
     elif on_table:
-        recipe, changes = _FAST_ON_A_TABLE, {"steps": 6_000_000}
+        recipe, changes = _FAST_ON_A_TABLE, {"steps": 5_000_000}
     else:
         recipe, changes = (
             _FAST_ON_PAPER_TASK,

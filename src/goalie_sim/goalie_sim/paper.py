@@ -37,6 +37,9 @@ class PaperTask:
     def step(self, speeds: Floats) -> Floats:
         return _step(self.state, self._shown, speeds, not self._look.blur)
 
+    def places(self) -> tuple[Floats, Floats]:
+        return self.state["x"] / SIZE, (self.state["left_edge"] + KEEPER_WIDTH / 2) / SIZE
+
     def restart(self, lanes: Mask) -> None:
         chosen = np.flatnonzero(lanes)
         draws = self._rng.random((len(chosen), 5))

@@ -85,6 +85,9 @@ class TableTask:
         frames, period = self._frames_a_step, self.pitch.period
         return _step(self.bodies, self.extras, self._history, speeds, frames, period)
 
+    def places(self) -> tuple[Floats, Floats]:
+        return self.bodies["ball_x"] / self.pitch.width, self.bodies["x"] / self.pitch.width
+
     def restart(self, lanes: Mask) -> None:
         chosen = np.flatnonzero(lanes)
         count = len(chosen)

@@ -31,6 +31,9 @@ class Task(Protocol):
     def step(self, speeds: Floats) -> Floats:
         """Ask each keeper for a share of its top speed. Gives +1 for a save, -1 for a goal, or 0."""
 
+    def places(self) -> tuple[Floats, Floats]:
+        """The ball's x and the keeper's, as shares of the field's width."""
+
     def restart(self, lanes: Mask) -> None:
         """Begin a new shot in these lanes."""
 

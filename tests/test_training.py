@@ -1,0 +1,253 @@
+import csv
+import json
+import os
+import pickle
+import signal
+import zipfile
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goalie_core.errors import GoalieError
+from goalie_policy.arena import Arena
+from goalie_policy.checkpoint import load_checkpoint
+from goalie_policy.evaluation import Score, learned_keeper, score
+from goalie_policy.export import check_agreement
+from goalie_policy.fast_learner import lambda_targets
+from goalie_policy.learner import SPEEDS, Step
+from goalie_policy.networks import PaperNetwork
+from goalie_policy.plan import make_plan
+from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_policy.replay_memory import ReplayMemory
+from goalie_policy.training import begin, network_keeper, publish, train
+from tests.conftest import error_of, goalie, wait_until
+
+SHORT = ["--task", "paper", "--set", "steps=300000", "--set", "reports=20"]
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "paper"
+    assert "100%" in goalie("train", "--task", "paper", "--out", folder).stderr, "the progress bar"
+    return folder
+
+
+def metrics(folder):
+    with open(folder / "metrics.csv") as file:
+        return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
+
+
+def trained(folder, changes, parent=None, **keys):
+    checkpoint = begin(make_plan(changes, parent and parent.plan, **keys), parent, folder)
+    train(checkpoint, folder, quiet=True)
+    return checkpoint
+
+
+def test_the_default_recipe_masters_the_paper_task(run):
+    result = json.loads(goalie("eval", run / "policy.onnx", "--task", "paper", "--json").stdout)
+    assert result["shots"] == 10_000
+    assert result["interval"][0] < result["save_rate"] >= 0.999
+    assert list(result["baselines"]) == ["standing still", "chasing the ball", "interceptor"]
+
+
+def test_the_policy_file_keeps_its_contract(run):
+    session = onnxruntime.InferenceSession(run / "policy.onnx")
+    assert [(each.type, each.shape) for each in session.get_inputs()] == [
+        ("tensor(uint8)", ["N", 4, 50, 50])
+    ]
+    assert session.run(None, {"frames": np.zeros((3, 4, 50, 50), np.uint8)})[0].shape == (3, 7)
+    metadata = json.loads(session.get_modelmeta().custom_metadata_map["goalie"])
+    assert (metadata["format_version"], metadata["action_speeds"]) == (1, SPEEDS.tolist())
+
+
+def test_an_export_that_acts_differently_is_caught(run):
+    checkpoint = load_checkpoint(run)
+    task = Arena().task(64, np.random.default_rng(1))
+    check_agreement(Policy(run / "policy.onnx"), checkpoint.network(), task)
+    with pytest.raises(GoalieError, match="does not act as the checkpoint"):
+        check_agreement(Policy(run / "policy.onnx"), checkpoint.plan.new_network(), task)
+
+
+def test_it_learns_a_table_even_from_a_paper_run(run, table, tmp_path):
+    checkpoint = trained(
+        tmp_path, {"steps": 600_000, "reports": 1}, load_checkpoint(run), table=table
+    )
+    publish(checkpoint, tmp_path)
+    policy = Policy(tmp_path / "policy.onnx")
+    assert policy.misfit(table) is None
+    assert score(learned_keeper(policy), Arena(table, policy.timing(table)), 1000, 0).rate > 0.97
+
+
+def test_the_switch_to_the_rich_look_takes_10000_steps_and_does_not_restart_exploration(
+    run, tmp_path
+):
+    goalie("train", "--task", "paper", "--from", run, "--look", "rich", "--out", tmp_path)
+    rows = metrics(tmp_path)
+    assert rows[-1]["steps"] == 10_000
+    assert max(row["exploration"] for row in rows) < 0.1
+    assert (
+        score(learned_keeper(Policy(tmp_path / "policy.onnx")), Arena(look="rich"), 4000, 0).rate
+        >= 0.995
+    )
+
+
+def test_stages_each_start_from_the_last_and_until_stops_them(tmp_path):
+    goalie(
+        "train", "--task", "paper", "--look", "plain,soft,rich", "--until", 0.9, "--out", tmp_path
+    )
+    first, second, last = (metrics(tmp_path / name) for name in ("1-plain", "2-soft", ""))
+    assert first[0]["save_rate"] < 0.5 < 0.9 < first[-1]["save_rate"]
+    assert first[-1]["steps"] < 300_000
+    assert second[0]["save_rate"] > 0.7
+    assert last[-1]["save_rate"] > 0.9
+    assert load_checkpoint(tmp_path).plan.look == "rich"
+
+
+@pytest.fixture(scope="module")
+def uninterrupted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whole")
+    goalie("train", *SHORT, "--out", folder)
+    return folder
+
+
+@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_resumes_to_the_very_policy_that_its_seed_gives(
+    uninterrupted, start, tmp_path, blow
+):
+    out = tmp_path / "run"
+    training = start("train", *SHORT, "--out", out)
+    wait_until(lambda: (out / "metrics.csv").exists() and len(metrics(out)) > 1)
+    training.signal_group(blow)
+    training.process.wait()
+    assert "Traceback" not in training.output
+    assert 0 < load_checkpoint(out).steps < 300_000
+    goalie("train", *(SHORT if blow == signal.SIGINT else []), "--out", out, "--resume")
+    assert (out / "policy.onnx").read_bytes() == (uninterrupted / "policy.onnx").read_bytes()
+    for schedule in ("steps", "exploration", "learning_rate"):
+        assert [row[schedule] for row in metrics(out)] == [
+            row[schedule] for row in metrics(uninterrupted)
+        ]
+
+
+def test_an_existing_out_is_not_touched_unasked(run):
+    before = {path: path.read_bytes() for path in run.iterdir()}
+    assert "already exists" in error_of("train", "--task", "paper", "--out", run)
+    assert "other settings" in error_of(
+        "train", "--task", "paper", "--seed", 1, "--out", run, "--resume"
+    )
+    assert {path: path.read_bytes() for path in run.iterdir()} == before
+
+
+def test_mistakes_get_one_line(tmp_path):
+    train_on_paper = ["train", "--task", "paper", "--out", tmp_path / "run"]
+    assert "recipe.speed: unknown key" in error_of(*train_on_paper, "--set", "speed=2")
+    assert "--device tpu cannot be used" in error_of(*train_on_paper, "--device", "tpu")
+    assert "trained for a table" in error_of("eval", SHIPPED_POLICY, "--task", "paper")
+    assert not list(tmp_path.iterdir())
+
+
+def test_loading_a_checkpoint_runs_no_code_and_notices_damage(run, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    path, sound = tmp_path / "checkpoint.pt", (run / "checkpoint.pt").read_bytes()
+    torch.save({"plan": Trap()}, path)
+    assert zipfile.is_zipfile(path)
+    flipped = bytearray(sound)
+    flipped[len(sound) // 2] ^= 1
+    for content in (path.read_bytes(), pickle.dumps(Trap()), sound[:-999], flipped):
+        path.write_bytes(content)
+        with pytest.raises(GoalieError, match="damaged"):
+            load_checkpoint(tmp_path)
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_the_papers_recipe_learns_and_can_freeze_its_convolutions(tmp_path):
+    changes = {"steps": 8000, "exploration_steps": 3000, "reports": 2, "learning_rate": 5e-4}
+    plain = trained(tmp_path / "plain", changes, method="paper")
+    assert score(network_keeper(plain.network()), Arena(), 500, 0).rate > 0.6
+    frozen = trained(
+        tmp_path / "rich",
+        {"steps": 600, "reports": 1},
+        plain,
+        look="rich",
+        freeze_convolutions=True,
+    )
+    changed = {
+        name.split(".")[0]
+        for name in plain.weights
+        if not torch.equal(plain.weights[name], frozen.weights[name])
+    }
+    assert changed == {"head"}
+    publish(frozen, tmp_path / "rich")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+def test_it_learns_on_cuda(tmp_path):
+    goalie("train", "--task", "paper", "--device", "cuda", "--until", 0.98, "--out", tmp_path)
+    assert metrics(tmp_path)[-1]["save_rate"] >= 0.98
+
+
+def test_the_sparse_convolution_has_the_dense_ones_values_and_gradients():
+    network = PaperNetwork()
+    rng = np.random.default_rng(0)
+    frames = torch.from_numpy(
+        rng.integers(256, size=(5, 4, 50, 50), dtype=np.uint8) * (rng.random((5, 4, 50, 50)) < 0.04)
+    )
+    sparse, dense = network.values(frames), network(frames)
+    assert "Sparse" in str(autograd_nodes(sparse.grad_fn))
+    torch.testing.assert_close(sparse, dense)
+    gradients = [
+        torch.autograd.grad(each.square().sum(), network.first.weight) for each in (sparse, dense)
+    ]
+    torch.testing.assert_close(*gradients)
+
+
+def autograd_nodes(node):
+    return [node, *(autograd_nodes(parent) for parent, _ in node.next_functions if parent)]
+
+
+@given(st.integers(0, 999), st.integers(30, 200))
+def test_the_replay_memory_gives_back_only_steps_that_happened(seed, steps):
+    rng = np.random.default_rng(seed)
+    task, memory, happened = Arena(look="rich").task(1, rng), ReplayMemory(100), {}
+    seen = task.observe()
+    memory.begin(seen)
+    for _ in range(steps):
+        before, action = seen, rng.integers(7, size=1)
+        reward = task.step(SPEEDS[action])
+        task.restart(reward != 0)
+        seen = task.observe()
+        memory.add(Step(action, None, None, reward, reward != 0), seen)
+        happened[before.frames.tobytes()] = (action[0], reward[0], seen.frames[0])
+    before, actions, rewards, ended, after = memory.sample(200, rng)
+    for index in range(200):
+        action, reward, then = happened[before.frames[index].tobytes()]
+        assert (actions[index], rewards[index], ended[index]) == (action, reward, reward != 0)
+        assert ended[index] or np.array_equal(after.frames[index], then)
+
+
+def test_a_trace_is_cut_at_a_random_action_and_at_a_shots_end():
+    def step(greedy, best, reward):
+        return Step(
+            None, np.array([greedy]), np.array([best]), np.array([reward]), np.array([reward != 0])
+        )
+
+    rollout = [step(True, 0.1, 0), step(False, 0.2, 0), step(True, 0.4, 1), step(True, 0.3, 0)]
+    targets = lambda_targets(rollout, np.array([0.8]), discount=0.5, trace=0.5)
+    assert targets[:, 0] == pytest.approx([0.5 * 0.2, 0.5 * (0.4 + 1) / 2, 1, 0.5 * 0.8])
+
+
+def test_the_interval_is_wilsons():
+    assert Score(100, 90).interval == pytest.approx((0.8256, 0.9448), abs=1e-4)
+    assert Score(10_000, 10_000).interval == pytest.approx((0.99962, 1), abs=1e-5)
