@@ -32,7 +32,7 @@ def learned_keeper(policy: Policy, table: Table) -> Keeper:
 def play(
     world: World, table: Table, keeper: Keeper, shots: int, driver: Driver | None = None
 ) -> Iterator[Moment]:
-    """`table` is what the keeper has been told. Only pictures and commands pass to and from `world`."""
+    """`table` is what the keeper is told. Of `world`, it has only pictures and commands."""
     perception = Perception(table, world.camera.view.size, lens_of(table.camera))
     driver = driver or Driver(table)
     driver.arm_when_ready = True

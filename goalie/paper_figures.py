@@ -23,7 +23,8 @@ _WINDOW = 100
 
 def draw_figures(runs: dict[str, Checkpoint], path: Path) -> None:
     figure = Figure(figsize=(12, 12.5), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[1, 3.2])
+    grid = figure.add_gridspec(2, height_ratios=[1, 3.2])
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     pictures = {"1. The plain look": _look("plain"), "2. The rich look": _look("rich")}
     pictures["3. The simulated camera"], pictures["4. After the paper's preprocessing"] = _camera()
     for axes, (title, picture) in zip(top.subplots(1, 4), pictures.items(), strict=True):

@@ -91,7 +91,8 @@ def test_vector_lanes_restart_on_the_step_after_their_shots_end(name):
         observations, rewards, now_ended, _, _ = envs.step(envs.action_space.sample())
         assert observations in envs.observation_space
         assert not rewards[ended].any()
-        assert np.array_equal(rewards != 0, ended := now_ended)
+        assert np.array_equal(rewards != 0, now_ended)
+        ended = now_ended
         outcomes += rewards[ended].tolist()
     assert set(outcomes) == {-1, 1}
     with pytest.raises(ValueError, match="from 0 to 6"):

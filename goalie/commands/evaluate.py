@@ -11,7 +11,7 @@ from goalie_policy.policy_file import Policy
 
 def run(arguments: Namespace) -> None:
     policy, table = Policy(arguments.policy), arguments.table and load_table(arguments.table)
-    arena = Arena(table, table and policy.timing(table), arguments.look)
+    arena = Arena(table, policy.timing(table) if table else None, arguments.look)
     scores = compare(policy, arena, arguments.shots, arguments.seed)
     if arguments.json:
         results = {name: score.as_json() for name, score in scores.items()}

@@ -37,9 +37,9 @@ def run(arguments: Namespace) -> None:
     for name, (parent_name, keys) in RUNS.items():
         print(name, file=sys.stderr)
         parent = runs[parent_name] if parent_name else None
-        plan = make_plan({}, parent and parent.plan, seed=arguments.seed, **keys).shortened(
-            arguments.scale
-        )
+        plan = make_plan(
+            {}, parent.plan if parent else None, seed=arguments.seed, **keys
+        ).shortened(arguments.scale)
         runs[name] = checkpoint = begin(plan, parent, out / name, arguments.resume)
         train(checkpoint, out / name)
         publish(checkpoint, out / name)

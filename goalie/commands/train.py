@@ -30,10 +30,10 @@ def run(arguments: Namespace) -> None:
 
 
 def _train_stages(arguments: Namespace) -> None:
-    """Each look starts from the one before. The last is in --out, and the others in folders there."""
+    """Each look starts from the one before. The last is in --out, the others in folders there."""
     table = arguments.table and load_table(arguments.table)
     parent = arguments.parent and load_checkpoint(arguments.parent)
-    plans, earlier = [], parent and parent.plan
+    plans, earlier = [], parent.plan if parent else None
     for look in arguments.look.split(","):
         earlier = make_plan(
             settings(arguments.set),

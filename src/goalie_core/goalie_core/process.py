@@ -1,6 +1,6 @@
 """Running a node as a process that always gets to stop its motors.
 
-Nothing heavy is imported until the signals are caught, so an early Ctrl-C is as quiet as a late one.
+Nothing heavy is imported until the signals are caught, so an early Ctrl-C is quiet too.
 """
 
 import os

@@ -45,7 +45,8 @@ class View:
     def to_pixels(self, points: ArrayLike, height: float = 0.0) -> Floats:
         below = np.array(self._below_camera)
         seeming = below + (_column(points) - below) / (1 - height / self._camera_height)
-        return self._optics.pixels(cv2.perspectiveTransform(seeming, self._to_rays))[:, 0]
+        rays = np.asarray(cv2.perspectiveTransform(seeming, self._to_rays), float)
+        return self._optics.pixels(rays)[:, 0]
 
 
 def _column(points: ArrayLike) -> Floats:

@@ -17,7 +17,7 @@ _NUDGE = 0.066  # seconds
 _NOTICEABLE = 0.008  # metres of wheel travel
 _LONGEST_PULSE = 0.5
 _FURTHEST_PULSE = 0.22
-_STEEPEST_CURVE = 4.0  # m/s for each unit of command, beyond any rover that goalie is meant for
+_STEEPEST_CURVE = 4.0  # m/s for each unit of command, more than any rover in range
 _EXTRA_CLEARANCE = 0.025
 _LONGEST_CROSSING = 1.5
 
@@ -35,7 +35,7 @@ class MotorCalibration:
         """The straight ones that moved the rover."""
 
     def find_signs(self) -> None:
-        """Nudge the motors together and opposed. One way must drive the rover, and the other spin it."""
+        """Nudge the motors together and opposed. One must drive the rover, the other spin it."""
         together = self._nudge_until_it_moves((1, 1), 0.1)
         if self._table.rover.on_rail:
             self._nudge = together

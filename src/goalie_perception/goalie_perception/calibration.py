@@ -27,7 +27,7 @@ def find_lit_ball(without: Picture, with_ball: Picture) -> Pixel | None:
     peak = int(gained.max())
     if peak < _FAINTEST_BALL:
         return None
-    lit = np.asarray(cv2.threshold(gained, peak // 2, 0, cv2.THRESH_TOZERO)[1])
+    lit = np.asarray(cv2.threshold(gained, peak // 2, 0, cv2.THRESH_TOZERO)[1], np.uint8)
     return max(find_spots(lit), key=lambda spot: spot.light).pixel
 
 
@@ -48,7 +48,7 @@ def reflections_beside_rover(
     rover = RoverTracker(table, view, masked=lambda _: False)
     if rover.update(lights, 0.0) is None:
         raise GoalieError(
-            f"the rover's LEDs are not among the {len(lights)} lights on the table: check that they "
+            f"the rover's LEDs are not among the {len(lights)} lights found: check that they "
             "are lit and on the line, and check rover.marker_spacing and camera.corners"
         )
     return [_with_margin(light.spot) for light in lights if light not in rover.lights]
@@ -57,7 +57,7 @@ def reflections_beside_rover(
 def fixed_reflections(
     table: Table, view: View, pictures: Sequence[Picture], threshold: int
 ) -> list[Reflection]:
-    """The lights that stayed put in pictures that show the rover in different places."""
+    """The lights that stay put in pictures with the rover in different places."""
     rank = round(0.6 * (len(pictures) - 1))
     usual = np.partition(pictures, rank, axis=0)[rank]
     lights = LightFinder(table, view, round(0.9 * threshold)).find(usual)

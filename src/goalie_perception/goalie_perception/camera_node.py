@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import cv2
+import numpy as np
 from sensor_msgs.msg import Image
 
 from goalie_core import topics
@@ -45,7 +46,7 @@ class CameraNode(GoalieNode):
         read, frame = self._capture.read()
         if read:
             grey, stamp = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), self.get_clock().now().to_msg()
-            self._images.publish(write_image(self._image, grey, stamp))
+            self._images.publish(write_image(self._image, np.asarray(grey, np.uint8), stamp))
         elif self._is_file:
             self.finished = True
         else:

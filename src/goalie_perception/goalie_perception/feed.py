@@ -54,7 +54,7 @@ class CameraFeed:
         return f"no images on {self._topic}; image topics that exist: {', '.join(others) or 'none'}"
 
     def _match_publisher(self) -> None:
-        """A reliable camera gets a reliable subscription: large frames often fail to arrive whole."""
+        """Be reliable if the camera is: by best effort, large frames often arrive incomplete."""
         if self._subscription and time.monotonic() - self._heard_at < 0.3:
             return
         for publisher in self._node.get_publishers_info_by_topic(self._topic):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from goalie_core.field import ACTION_SPEEDS, Floats
+from goalie_policy.adam import Adam
 from goalie_policy.networks import QNetwork
 from goalie_policy.recipes import Recipe
 from goalie_sim.task import Mask, Task
@@ -39,9 +40,7 @@ class Learner:
 
     def __init__(self, network: QNetwork, recipe: Recipe) -> None:
         self.network, self.recipe = network, recipe
-        learning = [weights for weights in network.parameters() if weights.requires_grad]
-        self.optimiser = torch.optim.Adam(learning, betas=(0.9, 0.99), fused=True)
-        torch.set_flush_denormal(True)  # Adam's averages for idle units decay into slow numbers
+        self.optimiser = Adam(network)
         self.steps = 0
         self.tally = Tally()
 
@@ -85,8 +84,5 @@ class Learner:
         chosen = torch.from_numpy(actions).to(features.device)[:, None]
         values = self.network.values(features).gather(1, chosen)[:, 0]
         loss = torch.nn.functional.mse_loss(values, torch.from_numpy(targets).to(values))
-        self.optimiser.param_groups[0]["lr"] = self.learning_rate
-        self.optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        self.optimiser.step()
+        self.optimiser.descend(loss, self.learning_rate)
         self.tally.losses.append(loss.item())

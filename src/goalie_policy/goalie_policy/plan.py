@@ -89,7 +89,7 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
 
 
 def make_plan(changes: dict[str, str], parent: Plan | None, **keys: Any) -> Plan:
-    """The tuned recipe with `changes`. What `keys` leave open follows the parent, if there is one."""
+    """The tuned recipe with `changes`. What `keys` leave open follows any parent."""
     method = keys.get("method") or (parent.method if parent else "fast")
     own_architecture: Architecture = "paper" if method == "paper" else "centres"
     architecture = keys.get("architecture") or (parent.architecture if parent else own_architecture)

@@ -62,7 +62,7 @@ class History:
         return rows[-1] - oldest > _ADVANCE and rows[-1] - rows[-2] > -_ADVANCE
 
     def stack(self) -> Picture:
-        """A moment between two frames gets their blend, whose centre of light lies between theirs."""
+        """A moment between two frames gets their blend, whose centre lies between theirs."""
         stack, times = np.empty((1, FRAMES, SIZE, SIZE), np.uint8), self._times
         first_with_ball = len(times) - len(self._ball_rows)
         for slot, age in zip(stack[0], self._timing.frame_ages, strict=True):

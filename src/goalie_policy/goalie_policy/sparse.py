@@ -56,10 +56,10 @@ def _lit(stretches: Picture, floor: int) -> Any:
         brightest[stretch] = level
     bright = np.flatnonzero(brightest > floor)
     indices, count = np.empty(len(bright) * _STRETCH + 1, np.uint32), 0
-    for stretch in bright:
+    for found in bright:
         for pixel in range(_STRETCH):
-            indices[count] = stretch * _STRETCH + pixel
-            count += stretches[stretch, pixel] > floor
+            indices[count] = found * _STRETCH + pixel
+            count += stretches[found, pixel] > floor
     return indices[:count]
 
 

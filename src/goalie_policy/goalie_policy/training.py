@@ -29,7 +29,7 @@ _CONFIRMING_SHOTS = 2000
 
 
 def begin(plan: Plan, parent: Checkpoint | None, run: Path, resume: bool = False) -> Checkpoint:
-    """Where the run has got to if it is resumed. Otherwise step 0, with fresh weights or the parent's."""
+    """Where a resumed run has got to. Otherwise step 0, with fresh weights or the parent's."""
     if resume and (run / CHECKPOINT).exists():
         checkpoint = load_checkpoint(run)
         if checkpoint.plan != plan:
@@ -53,8 +53,8 @@ def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = 
     learner_class = PaperLearner if plan.method == "paper" else FastLearner
     learner = learner_class(checkpoint.network().to(device), recipe)
     learner.steps = checkpoint.steps
-    if checkpoint.optimiser:
-        learner.optimiser.load_state_dict(checkpoint.optimiser)
+    if checkpoint.optimiser and not checkpoint.finished:
+        learner.optimiser.restore(checkpoint.optimiser)
     if not checkpoint.metrics:
         _report(checkpoint, learner, run, 0.0)
     bar = tqdm(
@@ -88,7 +88,7 @@ def network_keeper(network: QNetwork) -> Keeper:
 
 def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float) -> None:
     plan, tally, learner.tally = checkpoint.plan, learner.tally, Tally()
-    rate, reached = validate(learner.network, plan)
+    rate, reached = validate(network_keeper(learner.network), plan)
     earlier = checkpoint.metrics[-1]["seconds"] if checkpoint.metrics else 0.0
     checkpoint.metrics.append(
         {
@@ -105,7 +105,7 @@ def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float)
     checkpoint.outcomes = torch.cat([checkpoint.outcomes, outcomes])
     checkpoint.weights, checkpoint.optimiser = (
         learner.network.state_dict(),
-        learner.optimiser.state_dict(),
+        learner.optimiser.state,
     )
     checkpoint.steps, checkpoint.finished = (
         learner.steps,
@@ -115,9 +115,8 @@ def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float)
     write_metrics(checkpoint.metrics, run / METRICS)
 
 
-def validate(network: QNetwork, plan: Plan) -> tuple[float, bool]:
+def validate(keeper: Keeper, plan: Plan) -> tuple[float, bool]:
     """The save rate, and whether it is surely at least `plan.until`."""
-    keeper = network_keeper(network)
     result = score(keeper, plan.arena, _VALIDATION_SHOTS, plan.seed, VALIDATION)
     if plan.until is None or result.rate < plan.until:
         return result.rate, False

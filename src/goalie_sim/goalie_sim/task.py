@@ -29,7 +29,7 @@ class Task(Protocol):
     def situation(self) -> Situation: ...
 
     def step(self, speeds: Floats) -> Floats:
-        """Ask each keeper for a share of its top speed. Gives +1 for a save, -1 for a goal, or 0."""
+        """Ask each keeper for a share of its top speed. Gives +1 (save), -1 (goal) or 0."""
 
     def places(self) -> tuple[Floats, Floats]:
         """The ball's x and the keeper's, as shares of the field's width."""

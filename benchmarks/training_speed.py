@@ -1,0 +1,176 @@
+"""Seconds to a 98% save rate on the paper task, beside Stable-Baselines3, on one thread.
+
+Every learner has the same simulator and the same test for having got there, and the time spent
+on that test is left out. Stable-Baselines3's settings are the quickest that a search found.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import DummyVecEnv
+from torch import nn
+
+from goalie_policy.arena import TRAINING, Arena
+from goalie_policy.checkpoint import load_checkpoint
+from goalie_policy.learner import SPEEDS
+from goalie_policy.plan import make_plan
+from goalie_policy.training import validate
+from goalie_sim.envs import GoalieEnv
+
+TARGET = 0.98
+GIVE_UP_AFTER = 150.0
+CHECK_EVERY = 1.0
+
+SETTINGS = {
+    DQN: {
+        "lanes": 32,
+        "learning_rate": 1e-3,
+        "buffer_size": 20_000,
+        "learning_starts": 1000,
+        "batch_size": 64,
+        "gamma": 0.95,
+        "n_steps": 5,
+        "train_freq": 1,
+        "target_update_interval": 1000,
+        "exploration_fraction": 0.0015,
+        "exploration_final_eps": 0.03,
+    },
+    PPO: {
+        "lanes": 64,
+        "learning_rate": 1e-3,
+        "n_steps": 16,
+        "batch_size": 128,
+        "n_epochs": 2,
+        "gamma": 0.97,
+        "gae_lambda": 0.9,
+        "ent_coef": 0.01,
+    },
+}
+
+
+class PaperFeatures(BaseFeaturesExtractor):
+    def __init__(self, observation_space):
+        super().__init__(observation_space, 256)
+        self.layers = nn.Sequential(
+            nn.Conv2d(4, 16, 15, stride=4, padding=1),
+            nn.ReLU(),
+            nn.Conv2d(16, 32, 4, stride=2),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(512, 256),
+            nn.ReLU(),
+        )
+
+    def forward(self, observations):
+        return self.layers(observations)
+
+
+class Lanes(DummyVecEnv):
+    """Gives Stable-Baselines3 the vectorised simulator, so that stepping costs it nothing."""
+
+    def __init__(self, lanes: int, seed: int):
+        super().__init__([GoalieEnv] * lanes)
+        self._task = Arena().task(lanes, np.random.default_rng([seed, TRAINING]))
+
+    def reset(self):
+        return self._task.observe().frames
+
+    def step_wait(self):
+        rewards = self._task.step(SPEEDS[self.actions])
+        self._task.restart(rewards != 0)
+        return self._task.observe().frames, rewards, rewards != 0, [{} for _ in rewards]
+
+
+class Stopwatch(BaseCallback):
+    def __init__(self, seed: int, limit: float):
+        super().__init__()
+        self._plan, self._limit = make_plan({}, None, seed=seed, until=TARGET), limit
+        self.seconds, self.rate, self._since = 0.0, 0.0, time.perf_counter()
+
+    def _on_step(self) -> bool:
+        if (spent := time.perf_counter() - self._since) < CHECK_EVERY:
+            return True
+        self.seconds += spent
+
+        def keeper(task):
+            return SPEEDS[self.model.predict(task.observe().frames, deterministic=True)[0]]
+
+        self.rate, reached = validate(keeper, self._plan)
+        self._since = time.perf_counter()
+        return not reached and self.seconds < self._limit
+
+
+def time_baseline(algorithm, seed: int, limit: float = GIVE_UP_AFTER, **changes) -> Stopwatch:
+    settings = SETTINGS[algorithm] | changes
+    network = {
+        "features_extractor_class": PaperFeatures,
+        "net_arch": [],
+        "optimizer_kwargs": {"fused": True},
+    }
+    lanes = Lanes(settings.pop("lanes"), seed)
+    model = algorithm(
+        "CnnPolicy", lanes, policy_kwargs=network, seed=seed, device="cpu", **settings
+    )
+    model.learn(10**7, callback=(stopwatch := Stopwatch(seed, limit)))
+    return stopwatch
+
+
+def time_goalie(seed: int, *flags: str) -> tuple[float, float]:
+    """The seconds spent training, and those of the whole command."""
+    with tempfile.TemporaryDirectory() as out:
+        words = [
+            "train",
+            "--task",
+            "paper",
+            "--until",
+            str(TARGET),
+            "--seed",
+            str(seed),
+            "--out",
+            out,
+        ]
+        began = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-m", "goalie", *words, *flags], check=True, capture_output=True
+        )
+        whole, last = time.perf_counter() - began, load_checkpoint(Path(out)).metrics[-1]
+    return (last["seconds"], whole) if last["save_rate"] >= TARGET else (np.inf, np.inf)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=5)
+    seeds = range(parser.parse_args().seeds)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    time_goalie(99, "--network", "paper", "--set", "steps=1000")  # Numba compiles on first use
+    time_goalie(99)
+    times: dict[str, list[float]] = {}
+    for seed in seeds:  # in turns, so that all meet the same machine
+        row = {
+            f"Stable-Baselines3 {each.__name__}": time_baseline(each, seed).seconds
+            for each in SETTINGS
+        }
+        row["goalie"], row["goalie, the whole command"] = time_goalie(seed)
+        row["goalie, the paper's network"], _ = time_goalie(seed, "--network", "paper")
+        for name, seconds in row.items():
+            times.setdefault(name, []).append(seconds)
+    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
+    faster = min(seconds for name, seconds in medians.items() if name.startswith("Stable"))
+    for name, seconds in times.items():
+        each = ", ".join(f"{value:.1f}" for value in seconds)
+        print(f"{name:<30}{medians[name]:>6.2f} s {faster / medians[name]:>6.1f}x   ({each})")
+
+
+if __name__ == "__main__":
+    main()
