@@ -13,9 +13,10 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CameraInfo, Image
 
 from goalie_core.field import Picture
-from goalie_core.messages import camera_info, read_twist, stamp_at, write_image
+from goalie_core.messages import camera_info, stamp_at, write_image
 from goalie_core.motors import Pair
 from goalie_core.table import Lens, Table
+from goalie_core.wire import read_twist
 from goalie_sim.camera import Flaws
 from goalie_sim.world import World
 

@@ -29,30 +29,30 @@ from goalie_sim.envs import GoalieEnv
 
 TARGET = 0.98
 GIVE_UP_AFTER = 150.0
-CHECK_EVERY = 1.0
+CHECK_EVERY = 0.5
 
 SETTINGS = {
     DQN: {
-        "lanes": 32,
-        "learning_rate": 1e-3,
+        "lanes": 64,
+        "learning_rate": 2e-3,
         "buffer_size": 20_000,
         "learning_starts": 1000,
-        "batch_size": 64,
+        "batch_size": 128,
         "gamma": 0.95,
         "n_steps": 5,
         "train_freq": 1,
         "target_update_interval": 1000,
-        "exploration_fraction": 0.0015,
+        "exploration_fraction": 0.001,
         "exploration_final_eps": 0.03,
     },
     PPO: {
         "lanes": 64,
         "learning_rate": 1e-3,
-        "n_steps": 16,
+        "n_steps": 8,
         "batch_size": 128,
-        "n_epochs": 2,
-        "gamma": 0.97,
-        "gae_lambda": 0.9,
+        "n_epochs": 1,
+        "gamma": 0.95,
+        "gae_lambda": 0.8,
         "ent_coef": 0.01,
     },
 }

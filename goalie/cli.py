@@ -77,6 +77,13 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--from", dest="parent", type=Path, metavar="RUN", help="start from this run's network"
     )
+    sub.add_argument(
+        "--bag",
+        type=Path,
+        action="append",
+        default=[],
+        help="refit --table and learn from this recording",
+    )
     sub.add_argument("--freeze", action="store_true", help="leave the convolutions as they are")
     _seed_flag(sub)
     sub.add_argument("--threads", type=_whole(1, 256), default=1, help="for torch (default: 1)")
@@ -96,6 +103,18 @@ def parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--shots", type=_whole(1, 10**7), default=10_000, help="(default: 10000)")
     _seed_flag(sub)
+    sub.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+    sub = command(
+        "replay", "replay:run", "referee a bag, and try a policy on it", "monday --table table.yaml"
+    )
+    sub.add_argument("bag", type=Path, help="a bag's folder, or an .mcap or .db3 file")
+    sub.add_argument("--table", type=Path, required=True, help="the table file")
+    sub.add_argument("--policy", type=Path, help="(default: the one that ships with goalie)")
+    sub.add_argument(
+        "--topic", default="", help="the camera (default: the table's, or a recording's)"
+    )
+    sub.add_argument("--video", type=Path, metavar="FILE", help="write an annotated .mp4 or .avi")
     sub.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
     example = "--task paper --set learning_rate=0.002,0.008 --out sweep"

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from goalie.options import GraphOptions, RobotOptions, SimOptions
+from goalie.options import GraphOptions, PlayOptions, ReplayOptions, RobotOptions, SimOptions
 from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.lens import lens_of
@@ -25,6 +25,8 @@ MODULES = {
     "perception": "goalie_perception",
     "policy": "goalie_policy",
     "drive": "goalie_drive",
+    "recorder": "goalie.bags.recorder",
+    "player": "goalie.bags.player",
 }
 
 
@@ -55,10 +57,11 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
     shooting: Parameters = {key: getattr(options, key) for key in ("view", "shots", "seed", "json")}
     ideal = {topics.OBSERVATION: topics.IDEAL_OBSERVATION} if options.view == "ideal" else {}
     graph = [
-        NodeSpec("simulator", space, shared | shooting),
+        NodeSpec("simulator", space, shared | shooting | {"recorded": bool(options.record)}),
         *([] if ideal else [NodeSpec("perception", space, shared)]),
         NodeSpec("policy", space, shared | _policy(options), ideal),
         NodeSpec("drive", space, shared | {"arm": True}),
+        *_recorder(options, space, {"lockstep": options.fast, "camera": not ideal}, ideal),
     ]
     return _chosen(graph, options)
 
@@ -81,7 +84,33 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
         NodeSpec("perception", space, shared | {"announce": True}, seeing),
         NodeSpec("policy", space, shared | _policy(options), diagnostics),
         NodeSpec("drive", space, shared | {"real_motors": True, "arm": options.arm}, driving),
+        *_recorder(options, space, {}, seeing),
     ]
+    return _chosen(graph, options)
+
+
+def replay_graph(options: ReplayOptions) -> list[NodeSpec]:
+    """It has no drive, so nothing in it can reach a motor."""
+    path = _absolute(options.table or DEFAULT_TABLE)
+    _checked_table(path)
+    space, shared = private_namespace(options.namespace, "replay"), Parameters(table=path)
+    listening = (
+        {}
+        if options.bag
+        else {
+            topics.IMAGE: "/" + (options.topic or topics.RECORDED_PREFIX + topics.IMAGE).lstrip("/")
+        }
+    )
+    graph = [
+        NodeSpec("perception", space, shared | {"announce": True}, listening),
+        NodeSpec("policy", space, shared | _policy(options)),
+    ]
+    if options.bag:
+        graph.append(
+            NodeSpec(
+                "player", space, shared | {"bag": _absolute(options.bag), "topic": options.topic}
+            )
+        )
     return _chosen(graph, options)
 
 
@@ -125,6 +154,17 @@ def _policy(options: GraphOptions) -> Parameters:
     path = _absolute(options.policy or SHIPPED_POLICY)
     Policy(path)
     return {"policy": path}
+
+
+def _recorder(
+    options: PlayOptions, space: str, parameters: Parameters, remaps: dict[str, str]
+) -> list[NodeSpec]:
+    if not options.record:
+        return []
+    folder = _absolute(options.record)
+    if os.path.lexists(folder) and ("recorder" in options.nodes or not options.nodes):
+        raise GoalieError(f"{options.record} already exists, and a bag is never overwritten")
+    return [NodeSpec("recorder", space, parameters | {"record": folder}, remaps)]
 
 
 def _chosen(graph: list[NodeSpec], options: GraphOptions) -> list[NodeSpec]:

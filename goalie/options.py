@@ -15,7 +15,12 @@ class GraphOptions:
 
 
 @dataclass(frozen=True)
-class SimOptions(GraphOptions):
+class PlayOptions(GraphOptions):
+    record: str = _option("", "record a bag into this new folder")
+
+
+@dataclass(frozen=True)
+class SimOptions(PlayOptions):
     table: str = _option("", "a table file to simulate (default: the built-in table)")
     shots: int = _option(0, "end after this many shots (default: play until Ctrl-C)")
     fast: bool = _option(False, "step in lockstep, as fast as the nodes can go")
@@ -26,6 +31,14 @@ class SimOptions(GraphOptions):
 
 
 @dataclass(frozen=True)
-class RobotOptions(GraphOptions):
+class RobotOptions(PlayOptions):
     table: str = _option("", "the table file")
     arm: bool = _option(False, "arm as soon as camera, rover and policy are healthy")
+
+
+@dataclass(frozen=True)
+class ReplayOptions(GraphOptions):
+    table: str = _option("", "the table file (default: the built-in table)")
+    bag: str = _option("", "the bag to play (default: wait for `ros2 bag play`)")
+    topic: str = _option("", "the bag's camera topic (default: a recording's, or the table's)")
+    namespace: str = _option("", "for this replay's topics (default: one of its own)")

@@ -12,6 +12,7 @@ from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.images import UndecodableFrameError, grey_picture
+from goalie_core.lens import lens_from_message
 from goalie_core.motors import Pair
 from goalie_core.table import Lens, Table
 from goalie_drive.backends import open_motors
@@ -65,7 +66,7 @@ class RosRig:
         return None
 
     def lens(self) -> Lens | None:
-        return self._feed.lens()
+        return lens_from_message(self._feed.info) if self._feed.info else None
 
     def close(self) -> None:
         self._motors.close()

@@ -19,12 +19,16 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="../shared/data is absent")
 
-_domains = itertools.count(os.getpid())
+_worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+_domains = itertools.cycle(range(1 + 20 * _worker, 21 + 20 * _worker))
+
+
+isolate(next(_domains))  # for fixtures that outlive one test
 
 
 @pytest.fixture(autouse=True)
 def _own_ros_domain():
-    isolate(1 + next(_domains) % 80)
+    isolate(next(_domains))
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage
 
 from benchmarks.stand_in import Peer, StandIn, mono8
-from goalie_core.messages import seconds, stamp_at
+from goalie_core.messages import stamp_at
+from goalie_core.wire import seconds
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie, gone, wait_until
 

@@ -33,6 +33,12 @@ def _train_stages(arguments: Namespace) -> None:
     """Each look starts from the one before. The last is in --out, the others in folders there."""
     table = arguments.table and load_table(arguments.table)
     parent = arguments.parent and load_checkpoint(arguments.parent)
+    lessons = None
+    if arguments.bag:
+        from goalie.lessons import Lessons  # which brings bag and SciPy libraries, slow to load
+
+        lessons = Lessons(table, arguments.bag)
+        table = lessons.table
     plans, earlier = [], parent.plan if parent else None
     for look in arguments.look.split(","):
         earlier = make_plan(
@@ -54,8 +60,13 @@ def _train_stages(arguments: Namespace) -> None:
     claim(arguments)
     for stage, plan in enumerate(plans, 1):
         folder = arguments.out / ("" if stage == len(plans) else f"{stage}-{plan.look}")
-        parent = begin(plan, parent, folder, arguments.resume)
-        _finish(parent, folder, arguments.device)
+        checkpoint = begin(plan, parent, folder, arguments.resume)
+        if lessons:
+            lessons.give_to(checkpoint, arguments.table, folder)
+        _finish(checkpoint, folder, arguments.device)
+        if lessons and parent:
+            lessons.compare(parent, checkpoint)
+        parent = checkpoint
 
 
 def _finish(checkpoint: Checkpoint, folder: Path, device: str) -> None:

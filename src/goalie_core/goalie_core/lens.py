@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -45,6 +46,13 @@ def lens_from_info(
         "distortion": list(terms) or [0.0] * 5,
     }
     return validated(Lens, keys, source)
+
+
+def lens_from_message(info: Any) -> Lens | None:
+    size = (info.width, info.height)
+    return lens_from_info(
+        info.distortion_model, size, info.k.tolist(), info.d.tolist(), "camera_info"
+    )
 
 
 def read_lens(path: Path | str) -> Lens | None:

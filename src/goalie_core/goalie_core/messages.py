@@ -1,4 +1,4 @@
-"""goalie's values in standard ROS messages.
+"""Writing goalie's values into standard ROS messages.
 
 The writers refill one message, since making a new one costs about as much as sending it.
 """
@@ -18,10 +18,6 @@ from goalie_core.scene import Pose
 from goalie_core.table import Lens, Table
 
 TABLE_FRAME = "table"
-
-
-def seconds(stamp: Time) -> float:
-    return float(stamp.sec + stamp.nanosec * 1e-9)
 
 
 def stamp_at(time: float) -> Time:
@@ -45,12 +41,6 @@ def write_pose(message: PoseStamped, pose: Pose | None, stamp: Time) -> PoseStam
     return message
 
 
-def read_pose(message: PoseStamped) -> Pose | None:
-    position, orientation = message.pose.position, message.pose.orientation
-    pose = Pose(position.x, position.y, 2 * math.atan2(orientation.z, orientation.w))
-    return pose if math.isfinite(sum(pose)) else None
-
-
 def write_action(
     joy: Joy, share: float, chosen: int | None, scores: Sequence[float], stamp: Time
 ) -> Joy:
@@ -60,21 +50,10 @@ def write_action(
     return joy
 
 
-def read_action(joy: Joy) -> float | None:
-    """The share of top speed, or None if nothing is pushed or pressed: no ball is in play."""
-    share = joy.axes[0] if joy.axes else math.nan
-    return share if share or any(joy.buttons) else None
-
-
 def write_twist(twist: Twist, commands: Pair, table: Table) -> Twist:
     left, right = (command * table.motors.max_speed for command in commands)
     twist.linear.x, twist.angular.z = (left + right) / 2, (right - left) / table.rover.wheel_track
     return twist
-
-
-def read_twist(twist: Twist, table: Table) -> Pair:
-    spread, scale = twist.angular.z * table.rover.wheel_track / 2, table.motors.max_speed
-    return (twist.linear.x - spread) / scale, (twist.linear.x + spread) / scale
 
 
 def camera_info(lens: Lens) -> CameraInfo:

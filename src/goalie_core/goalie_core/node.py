@@ -36,8 +36,8 @@ class GoalieNode(Node):
         self._reports, self._logged = 0, ""
         self.create_timer(1.0, self.report)
 
-    def parameter(self, name: str, default: Value, description: str) -> Value:
-        descriptor = ParameterDescriptor(description=description, read_only=True)
+    def parameter(self, name: str, default: Value, description: str, fixed: bool = True) -> Value:
+        descriptor = ParameterDescriptor(description=description, read_only=fixed)
         return cast(Value, self.declare_parameter(name, default, descriptor).value)
 
     def table_parameter(self) -> Table:
@@ -75,7 +75,13 @@ class GoalieNode(Node):
         array.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(array)
         self._reports += 1
-        if self._reports <= _QUIET_REPORTS or message == self._logged:
+        if self._reports > _QUIET_REPORTS:
+            self.log_once(Status(level, message))
+
+    def log_once(self, status: Status) -> None:
+        """Log a fault when it begins, and the recovery when it ends."""
+        level, message, _ = status
+        if message == self._logged:
             return
         if level != Level.OK:
             self.get_logger().warning(message)

@@ -66,9 +66,10 @@ def _describe(fault: Any) -> str:
     return f"{key}: {cause}" if key else cause
 
 
-def update_table(path: Path, sections: dict[str, Any]) -> None:
-    """Create the file or set keys in it. Its comments and all its other keys stay."""
-    document = read_yaml(path) if path.exists() else CommentedMap()
+def update_table(path: Path, sections: dict[str, Any], source: Path | None = None) -> None:
+    """Create a file or set keys in it. Other keys and comments stay, or come from `source`."""
+    source = source or path
+    document = read_yaml(source) if source.exists() else CommentedMap()
     _merge(document, sections)
     validated(Table, document, path)
     yaml, text = YAML(), io.BytesIO()

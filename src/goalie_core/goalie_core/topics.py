@@ -1,6 +1,8 @@
 """Topic and service names, relative to a graph's namespace."""
 
 ROBOT_NAMESPACE = "/goalie/robot"
+RECORDED_PREFIX = "/goalie/recorded/"
+"""Of every topic in a recording. No robot listens there, so playing one cannot move it."""
 
 IMAGE = "image_raw"
 IDEAL_OBSERVATION = "ideal_observation"
@@ -8,6 +10,8 @@ OBSERVATION = "observation"
 ROVER_POSE = "rover_pose"
 ACTION = "action"
 CMD_VEL = "cmd_vel"
+COMMAND = "command"
+RECEIPT = "receipt"
 OUTCOME = "outcome"
 DIAGNOSTICS = "diagnostics"
 ARM = "arm"

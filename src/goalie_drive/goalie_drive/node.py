@@ -9,8 +9,10 @@ from std_srvs.srv import Trigger
 
 from goalie_core import topics
 from goalie_core.health import Level, Status
-from goalie_core.messages import read_action, read_pose, seconds, write_twist
+from goalie_core.messages import stamp_at, write_twist
+from goalie_core.motors import Pair
 from goalie_core.node import GoalieNode
+from goalie_core.wire import read_action, read_pose, seconds
 from goalie_drive.backends import open_motors
 from goalie_drive.driver import WATCH_EVERY, Driver
 
@@ -28,13 +30,15 @@ class DriveNode(GoalieNode):
         self._upstream_faults: dict[str, str] = {}
         self._pose_stamp: object = None
         self._waiting_action: Joy | None = None
-        self._now = 0.0
+        self._now, self._pose_arrival = 0.0, time.monotonic()
 
         self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, self.newest_only)
         self.create_subscription(Joy, topics.ACTION, self._on_action, self.newest_only)
         self.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, 10)
         self.create_service(Trigger, topics.ARM, self._on_arm)
         self.create_service(Trigger, topics.STOP, self._on_stop)
+        self._command = TwistStamped()
+        self._commands = self.create_publisher(TwistStamped, topics.COMMAND, self.newest_only)
         if self.lockstep:
             self._answers = self.create_publisher(TwistStamped, topics.CMD_VEL, self.newest_only)
         else:
@@ -48,6 +52,7 @@ class DriveNode(GoalieNode):
 
     def _on_pose(self, message: PoseStamped) -> None:
         self._pose_stamp, self._now = message.header.stamp, seconds(message.header.stamp)
+        self._pose_arrival = time.monotonic()
         if pose := read_pose(message):
             self._driver.see(pose, self._clock_time())
         if self._waiting_action:
@@ -60,7 +65,7 @@ class DriveNode(GoalieNode):
         was_moving = self._driver.moving
         commands = self._driver.act(read_action(action), time.monotonic())
         if self._driver.armed or was_moving:  # disarmed, it leaves the base to others
-            self._motors.send(commands)
+            self._send(commands)
 
     def _answer(self, action: Joy) -> None:
         """In lockstep every frame gets one command, once its pose and its action are both here."""
@@ -69,12 +74,20 @@ class DriveNode(GoalieNode):
             answer = TwistStamped(header=action.header)
             write_twist(answer.twist, self._driver.act(read_action(action), self._now), self._table)
             self._answers.publish(answer)
+            self._commands.publish(answer)
+
+    def _send(self, commands: Pair) -> None:
+        """Any back end's commands are also published, on the poses' clock, for recording."""
+        self._motors.send(commands)
+        self._command.header.stamp = stamp_at(self._now + time.monotonic() - self._pose_arrival)
+        write_twist(self._command.twist, commands, self._table)
+        self._commands.publish(self._command)
 
     def _watch(self) -> None:
         now = time.monotonic()
         self._driver.outside_fault = self._motors.check(now)
         if commands := self._driver.watch(now):
-            self._motors.send(commands)
+            self._send(commands)
 
     def _on_arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         refusal = self._driver.arm(self._clock_time())
@@ -87,7 +100,7 @@ class DriveNode(GoalieNode):
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._driver.disarm("stopped on request")
         if not self.lockstep:
-            self._motors.send(self._driver.stop(time.monotonic()))
+            self._send(self._driver.stop(time.monotonic()))
         response.success, response.message = True, "stopped and disarmed"
         return response
 

@@ -8,8 +8,6 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from goalie_core.lens import lens_from_info
-from goalie_core.table import Lens
 from goalie_core.topics import camera_info_beside
 
 SILENCE = 2.0
@@ -17,28 +15,27 @@ _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": Com
 
 
 class CameraFeed:
-    """Hands over the newest frame only, and keeps the camera_info that comes beside it."""
+    """Hands over the newest `depth` frames only, and keeps the camera_info beside them."""
 
-    def __init__(self, node: Node, topic: str, on_image: Callable[[Any], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        topic: str,
+        on_image: Callable[[Any], None],
+        depth: int = 1,
+        raw: bool = False,
+    ) -> None:
+        self._depth, self._raw, self.kind = depth, raw, Image
         self._node, self._on_image = node, on_image
         self._topic = node.resolve_topic_name(topic)
         self._offer: tuple[Any, ...] | None = None
         self._subscription: Any = None
         self._heard_at = time.monotonic()
-        self._info_topic = camera_info_beside(self._topic)
         self.info: CameraInfo | None = None
         self._info_subscription = node.create_subscription(
-            CameraInfo, self._info_topic, self._on_info, qos_profile_sensor_data
+            CameraInfo, camera_info_beside(self._topic), self._on_info, qos_profile_sensor_data
         )
         node.create_timer(0.2, self._match_publisher)
-
-    def lens(self) -> Lens | None:
-        if (info := self.info) is None:
-            return None
-        size = (info.width, info.height)
-        return lens_from_info(
-            info.distortion_model, size, info.k.tolist(), info.d, self._info_topic
-        )
 
     def silence(self) -> str | None:
         """What to tell the user once no frame has come for a while."""
@@ -64,11 +61,11 @@ class CameraFeed:
                 if offer != self._offer:
                     if self._subscription:
                         self._node.destroy_subscription(self._subscription)
-                    qos = QoSProfile(depth=1, reliability=offer[1], durability=offer[2])
+                    qos = QoSProfile(depth=self._depth, reliability=offer[1], durability=offer[2])
                     self._subscription = self._node.create_subscription(
-                        kind, self._topic, self._hear, qos
+                        kind, self._topic, self._hear, qos, raw=self._raw
                     )
-                    self._offer = offer
+                    self._offer, self.kind = offer, kind
                 return
 
     def _hear(self, image: Any) -> None:

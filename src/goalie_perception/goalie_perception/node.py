@@ -9,29 +9,25 @@ from std_msgs.msg import String
 
 from goalie_core import topics
 from goalie_core.errors import GoalieError
-from goalie_core.field import Picture
 from goalie_core.health import Level, Status
-from goalie_core.images import UndecodableFrameError, grey_picture
-from goalie_core.lens import lens_of
-from goalie_core.messages import seconds, stamp_at, write_image, write_pose
+from goalie_core.images import UndecodableFrameError
+from goalie_core.messages import stamp_at, write_image, write_pose
 from goalie_core.node import GoalieNode
+from goalie_core.wire import seconds
 from goalie_perception.feed import CameraFeed
-from goalie_perception.pipeline import LOWEST_RATE, Perception
-from goalie_perception.referee import Referee
+from goalie_perception.observer import Observer
+from goalie_perception.pipeline import LOWEST_RATE
 from goalie_perception.stamps import StampRepairer
 
 
 class PerceptionNode(GoalieNode):
     def __init__(self) -> None:
         super().__init__("perception")
-        self._table = self.table_parameter()
         self._announce = self.parameter(
             "announce", False, "Print each shot's outcome and the score."
         )
-        self._lens = lens_of(self._table.camera)
-        self._perception: Perception | None = None
-        self._made_for: object = None
-        self._referee, self._stamps = Referee(self._table), StampRepairer()
+        self._observer, self._stamps = Observer(self.table_parameter()), StampRepairer()
+        self._referee = self._observer.referee
         self._fault: str | None = None
         self._rover_seen = False
         self._frames = self._undecodable = 0
@@ -51,8 +47,8 @@ class PerceptionNode(GoalieNode):
             stamp = stamp_at(now)
         self._frames += 1
         try:
-            picture = grey_picture(image)
-            observation, rover, ball = self._perception_for(picture).see(picture, now)
+            self._observer.info = self._feed.info
+            _, sighting = self._observer.look(image, now)
         except UndecodableFrameError:
             self._undecodable += 1
             return
@@ -63,23 +59,15 @@ class PerceptionNode(GoalieNode):
                 error
             )  # and with nothing published, the drive's watchdog stops the motors
             return
-        self._poses.publish(write_pose(self._pose, rover, stamp))
-        self._observations.publish(write_image(self._observation, observation, stamp))
+        self._poses.publish(write_pose(self._pose, sighting.rover, stamp))
+        self._observations.publish(write_image(self._observation, sighting.observation, stamp))
 
-        self._fault, self._rover_seen = None, self._rover_seen or rover is not None
+        self._fault, self._rover_seen = None, self._rover_seen or sighting.rover is not None
         referee = self._referee
-        if outcome := referee.update(ball, rover and rover.x, now):
+        if outcome := self._observer.judge(sighting, now):
             self._outcomes.publish(String(data=outcome))
             if self._announce:
                 print(f"shot {referee.shots}: {outcome}   score {referee.saves}/{referee.shots}")
-
-    def _perception_for(self, picture: Picture) -> Perception:
-        size = (picture.shape[1], picture.shape[0])
-        camera = (size, self._lens is None and self._feed.info is not None)
-        if self._perception is None or camera != self._made_for:
-            self._perception = Perception(self._table, size, self._lens or self._feed.lens())
-            self._made_for = camera
-        return self._perception
 
     def status(self) -> Status:
         now = time.monotonic()

@@ -30,6 +30,7 @@ class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
     metrics: list[Metrics] = []
     outcomes: torch.Tensor = torch.zeros(0, dtype=torch.int8)
     """Of each shot played in training: +1 for a save and -1 for a goal."""
+    real_steps: list[torch.Tensor] | None = None
     finished: bool = False
     test_save_rate: float = math.nan
 

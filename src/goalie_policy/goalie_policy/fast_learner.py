@@ -25,6 +25,7 @@ class FastLearner(Learner):
             targets = lambda_targets(
                 rollout, onward, self.recipe.discount, self.recipe.trace
             ).ravel()
+            self.fit_real(rng)
             order = rng.permutation(len(actions))
             for start in range(0, len(order), self.recipe.batch):
                 batch = order[start : start + self.recipe.batch]

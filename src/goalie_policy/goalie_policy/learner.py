@@ -1,6 +1,7 @@
 """What both Q-learning recipes share: the schedules, epsilon-greedy play and the squared loss."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -35,6 +36,24 @@ class Step:
     ended: Mask
 
 
+class RealSteps(NamedTuple):
+    """Steps from recordings of a real table, already encoded."""
+
+    features: Tensor
+    actions: Tensor
+    rewards: Tensor
+    ended: Tensor
+    next_features: Tensor
+
+
+def reward(recipe: Recipe, outcomes: Floats, speeds: Floats, misses: Floats) -> Floats:
+    """`misses` are from the keeper's middle to the ball, and count only where a shot has ended."""
+    costs = recipe.effort_cost * speeds**2 + recipe.miss_cost * (outcomes != 0) * np.minimum(
+        misses, _WORST_MISS
+    )
+    return np.asarray(outcomes - costs, np.float32)
+
+
 class Learner:
     """Both schedules are functions of `steps` alone, so a resumed run continues them."""
 
@@ -42,6 +61,7 @@ class Learner:
         self.network, self.recipe = network, recipe
         self.optimiser = Adam(network)
         self.steps = 0
+        self.real: RealSteps | None = None
         self.tally = Tally()
 
     def learn(self, task: Task, rng: np.random.Generator, until_step: int) -> None:
@@ -75,9 +95,7 @@ class Learner:
         best_values = values[np.arange(task.lanes), best]
         self.tally.best_values.append(float(best_values.mean()))
         self.tally.outcomes += outcomes[ended].astype(int).tolist()
-        misses = ended * np.minimum(np.abs(ball_x - keeper_x), _WORST_MISS)
-        costs = self.recipe.effort_cost * speeds**2 + self.recipe.miss_cost * misses
-        rewards = (outcomes - costs).astype(np.float32)
+        rewards = reward(self.recipe, outcomes, speeds, np.abs(ball_x - keeper_x))
         return Step(actions, greedy, best_values, rewards, ended)
 
     def fit(self, features: Tensor, actions: NDArray[np.int64], targets: Floats) -> None:
@@ -86,3 +104,12 @@ class Learner:
         loss = torch.nn.functional.mse_loss(values, torch.from_numpy(targets).to(values))
         self.optimiser.descend(loss, self.learning_rate)
         self.tally.losses.append(loss.item())
+
+    def fit_real(self, rng: np.random.Generator) -> None:
+        """One update on recorded steps, if there are any."""
+        if self.real is not None:
+            batch = torch.from_numpy(rng.integers(len(self.real.actions), size=self.recipe.batch))
+            features, actions, rewards, ended, after = (part[batch] for part in self.real)
+            onward = self.values(after.to(self.network.device)).max(axis=1)
+            targets = rewards.numpy() + self.recipe.discount * ~ended.numpy() * onward
+            self.fit(features.to(self.network.device), actions.numpy(), targets)

@@ -1,5 +1,7 @@
 """The policy node: observations in, actions out. It is the same in simulation and on the robot."""
 
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image, Joy
 
 from goalie_core import topics
@@ -7,8 +9,9 @@ from goalie_core.errors import GoalieError
 from goalie_core.field import SIZE
 from goalie_core.health import Level, Status
 from goalie_core.images import grey_picture
-from goalie_core.messages import seconds, write_action
+from goalie_core.messages import write_action
 from goalie_core.node import GoalieNode
+from goalie_core.wire import seconds
 from goalie_policy.player import Player
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 
@@ -16,16 +19,32 @@ from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 class PolicyNode(GoalieNode):
     def __init__(self) -> None:
         super().__init__("policy")
-        table = self.table_parameter()
-        path = self.parameter(
-            "policy", "", "A policy.onnx. Empty is the one that ships with goalie."
+        self._table = self.table_parameter()
+        description = "A policy.onnx. Empty is the shipped one. A new one takes over between shots."
+        self._player, self._misfit = self._load(
+            self.parameter("policy", "", description, fixed=False)
         )
-        policy = Policy(path or SHIPPED_POLICY)
-        self._player, self._misfit = Player(policy, table), policy.misfit(table)
+        self._substitute: tuple[Player, str | None] | None = None
+        self.add_on_set_parameters_callback(self._on_parameters)
         self._fault: str | None = None
         self._action = Joy()
         self._actions = self.create_publisher(Joy, topics.ACTION, self.newest_only)
         self.create_subscription(Image, topics.OBSERVATION, self._on_observation, self.newest_only)
+
+    def _load(self, path: str) -> tuple[Player, str | None]:
+        policy = Policy(path or SHIPPED_POLICY)
+        return Player(policy, self._table), policy.misfit(self._table)
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        for parameter in parameters:
+            if parameter.name == "policy":
+                try:
+                    self._substitute = self._load(str(parameter.value))
+                except GoalieError as error:
+                    return SetParametersResult(
+                        successful=False, reason=f"{error}; the old policy stays"
+                    )
+        return SetParametersResult(successful=True)
 
     def _on_observation(self, observation: Image) -> None:
         try:
@@ -38,6 +57,9 @@ class PolicyNode(GoalieNode):
         stamp, self._fault = observation.header.stamp, None
         share, action, scores = self._player.decide(frame, seconds(stamp))
         self._actions.publish(write_action(self._action, share or 0.0, action, scores, stamp))
+        if self._substitute and share is None:
+            (self._player, self._misfit), self._substitute = self._substitute, None
+            self.get_logger().info(f"now playing {self.get_parameter('policy').value}")
 
     def status(self) -> Status:
         if self._fault:

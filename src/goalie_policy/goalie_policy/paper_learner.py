@@ -8,6 +8,7 @@ from goalie_policy.recipes import Recipe
 from goalie_policy.replay_memory import ReplayMemory
 from goalie_sim.task import Task
 
+_STEPS_A_REAL_UPDATE = 32
 _WARM_UP = 500
 """Steps in the memory before the first update. A handful would be learnt by heart."""
 
@@ -26,6 +27,8 @@ class PaperLearner(Learner):
             observation = task.observe()
             memory.add(step, observation)
             self.steps += 1
+            if self.steps % _STEPS_A_REAL_UPDATE == 0:
+                self.fit_real(rng)
             if len(memory) >= min(_WARM_UP, self.recipe.memory // 2):
                 before, actions, rewards, ended, after = memory.sample(self.recipe.batch, rng)
                 # As in the paper, the targets come from the network as it was one update ago.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from goalie_core.field import FRAMES, KEEPER_ROW, SIZE, Floats, Picture
+from goalie_core.field import FRAMES, KEEPER_ROW, SIZE, Floats, Picture, ball_centre
 from goalie_core.motors import interpolate
 from goalie_core.table import Table
 from goalie_core.timing import RECENT_STEPS, Timing
@@ -47,9 +47,8 @@ class History:
         self._times.append(now)
         self._frames.append(frame)
         self._asked.append(asked)
-        ball = cv2.moments(frame[:KEEPER_ROW])
-        if ball["m00"]:
-            self._ball_rows.append(ball["m01"] / ball["m00"])
+        if ball := ball_centre(frame):
+            self._ball_rows.append(ball[1])
         else:
             self._ball_rows.clear()
 
@@ -104,3 +103,7 @@ class Player:
         action = scores.index(max(scores))
         history.last_share = self._speeds[action]
         return Decision(history.last_share, action, scores)
+
+    def was_overruled(self, share: float | None) -> None:
+        """The last decision was not what the rover was asked to do. This was."""
+        self._history.last_share = share or 0.0

@@ -49,10 +49,12 @@ _FAST_ON_PAPER_TASK = Recipe(
     steps=1_000_000,
     lanes=128,
     batch=256,
-    width=96,
-    learning_rate=4e-3,
-    exploration_steps=25_000,
-    reports=80,
+    width=64,
+    learning_rate=6e-3,
+    discount=0.95,
+    trace=0.85,
+    exploration_steps=10_000,
+    reports=100,
 )
 _FAST_ON_A_TABLE = Recipe(
     steps=7_000_000,
@@ -74,6 +76,7 @@ _FAST_WITH_PAPER_NETWORK = Recipe(
     learning_rate=1.5e-3,
     discount=0.97,
     exploration_steps=15_000,
+    reports=60,
 )
 
 

@@ -17,7 +17,7 @@ from goalie_policy.checkpoint import CHECKPOINT, Checkpoint, Metrics, load_check
 from goalie_policy.evaluation import Keeper, Score, score
 from goalie_policy.export import export
 from goalie_policy.fast_learner import FastLearner
-from goalie_policy.learner import SPEEDS, Learner, Tally
+from goalie_policy.learner import SPEEDS, Learner, RealSteps, Tally
 from goalie_policy.networks import QNetwork
 from goalie_policy.paper_learner import PaperLearner
 from goalie_policy.plan import Plan
@@ -53,6 +53,7 @@ def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = 
     learner_class = PaperLearner if plan.method == "paper" else FastLearner
     learner = learner_class(checkpoint.network().to(device), recipe)
     learner.steps = checkpoint.steps
+    learner.real = RealSteps(*checkpoint.real_steps) if checkpoint.real_steps else None
     if checkpoint.optimiser and not checkpoint.finished:
         learner.optimiser.restore(checkpoint.optimiser)
     if not checkpoint.metrics:
@@ -94,6 +95,7 @@ def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float)
         {
             "steps": learner.steps,
             "seconds": earlier + seconds,
+            "shots": len(checkpoint.outcomes) + len(tally.outcomes),
             "save_rate": rate,
             "average_q": _mean(tally.best_values),
             "loss": _mean(tally.losses),

@@ -6,14 +6,15 @@ import time
 
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from sensor_msgs.msg import Image
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 
 from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.health import Level, Status
-from goalie_core.messages import read_twist, stamp_at, write_image, write_pose
+from goalie_core.messages import stamp_at, write_image, write_pose
 from goalie_core.node import GoalieNode
 from goalie_core.scene import Sketcher
+from goalie_core.wire import read_twist
 from goalie_sim.world import World
 
 
@@ -32,6 +33,8 @@ class SimulatorNode(GoalieNode):
             self._table, self.parameter("seed", 0, "Fixes the shots and the noise.")
         )
         self._sketcher = Sketcher(self._table) if view == "ideal" else None
+        recorded = self.parameter("recorded", False, "In lockstep, wait for the recorder too.")
+        self._replies, self._replies_in_a_frame = 0, 1 + recorded
         self._answered = False
         self._told = self._saves = 0
         self._refereed: list[str] = []
@@ -52,6 +55,7 @@ class SimulatorNode(GoalieNode):
         )  # compiles the physics before the clock starts
         self._started = time.monotonic() - self._world.now
         if self.lockstep:
+            self.create_subscription(Empty, topics.RECEIPT, self._on_reply, self.newest_only)
             self._publish_frame()
         else:
             self.create_timer(self._world.frame_period, self._on_tick)
@@ -71,7 +75,13 @@ class SimulatorNode(GoalieNode):
             return
         world.command(*read_twist(command.twist, self._table))
         if self.lockstep:
-            world.run_until(world.now + world.frame_period)
+            self._on_reply()
+
+    def _on_reply(self, _: Empty | None = None) -> None:
+        """In lockstep, the next frame follows the command and any recorder's receipt."""
+        self._replies = (self._replies + 1) % self._replies_in_a_frame
+        if self._replies == 0:
+            self._world.run_until(self._world.now + self._world.frame_period)
             self._publish_frame()
 
     def _on_verdict(self, outcome: String) -> None:

@@ -1,0 +1,15 @@
+"""What reading and writing bags share."""
+
+from functools import cache
+from typing import Any
+
+from rosbags.typesys import Stores, get_typestore
+
+FORMAT_VERSION = 1
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+
+
+@cache
+def typestore() -> Any:
+    """The messages that goalie uses are the same in every ROS 2 distribution."""
+    return get_typestore(Stores.ROS2_HUMBLE)

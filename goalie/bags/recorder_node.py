@@ -1,0 +1,100 @@
+"""The recorder node. It has a process of its own and a low priority, so play never waits for it."""
+
+import os
+import struct
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.qos import QoSProfile
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import CameraInfo, Image, Joy
+from std_msgs.msg import Empty, String
+
+from goalie.bags.writer import BagWriter
+from goalie_core import topics
+from goalie_core.errors import GoalieError
+from goalie_core.health import Level, Status
+from goalie_core.node import GoalieNode
+from goalie_perception.feed import CameraFeed
+
+_FLUSH_EVERY = 0.5
+_EVERY_FRAME = {
+    topics.OBSERVATION: Image,
+    topics.ROVER_POSE: PoseStamped,
+    topics.ACTION: Joy,
+    topics.COMMAND: TwistStamped,
+}
+
+
+class RecorderNode(GoalieNode):
+    def __init__(self) -> None:
+        super().__init__("recorder")
+        self._folder = Path(self.parameter("record", "", "The bag's folder, which must be new."))
+        with_camera = self.parameter("camera", True, "Whether there is a camera image to record.")
+        self._bag: BagWriter | None = BagWriter(self._folder)
+        self._fault, self._info_written = "", False
+        self._frame_time = self._frame_parts = 0
+        self._parts_in_a_frame = len(_EVERY_FRAME) + with_camera
+        os.nice(5)
+
+        queue = QoSProfile(depth=200, durability=self.newest_only.durability)
+        self._feed = CameraFeed(self, topics.IMAGE, self._on_image, depth=30, raw=True)
+        for topic, kind in {**_EVERY_FRAME, topics.OUTCOME: String}.items():
+            qos = queue if topic in _EVERY_FRAME else 200
+            self.create_subscription(kind, topic, partial(self._keep, topic, kind), qos, raw=True)
+        self._receipts = self.create_publisher(Empty, topics.RECEIPT, self.newest_only)
+        self.create_timer(_FLUSH_EVERY, partial(self._try, BagWriter.flush))
+
+    def _on_image(self, data: bytes) -> None:
+        if self._feed.info is not None and not self._info_written:
+            self._info_written = True
+            self._keep("camera_info", CameraInfo, serialize_message(self._feed.info))
+        suffix = "" if self._feed.kind is Image else "/compressed"
+        self._keep(topics.IMAGE + suffix, self._feed.kind, data)
+
+    def _keep(self, topic: str, kind: type, data: bytes) -> None:
+        if self.lockstep and kind not in (String, CameraInfo):
+            self._count_towards_frame(data)
+        name = f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
+        when = self._frame_time if self.lockstep else time.time_ns()
+        self._try(BagWriter.write, topics.RECORDED_PREFIX + topic, name, when, data)
+
+    def _count_towards_frame(self, data: bytes) -> None:
+        """In lockstep the simulator waits until all of a frame's messages are here."""
+        sec, nanosec = struct.unpack_from(
+            "<iI", data, 4
+        )  # the header's stamp, after CDR's preamble
+        self._frame_time = sec * 10**9 + nanosec
+        self._frame_parts = (self._frame_parts + 1) % self._parts_in_a_frame
+        if self._frame_parts == 0:
+            self._receipts.publish(Empty())
+
+    def _try(self, step: Any, *arguments: Any) -> None:
+        if self._bag is None:
+            return
+        try:
+            step(self._bag, *arguments)
+        except (OSError, GoalieError) as error:
+            self._bag.abandon()
+            cause = getattr(error, "strerror", None) or error
+            self._bag, self._fault = (
+                None,
+                f"recording to {self._folder} has stopped, but play goes on: {cause}",
+            )
+            self.log_once(Status(Level.WARN, self._fault))
+
+    def status(self) -> Status:
+        return (
+            Status(Level.WARN, self._fault)
+            if self._fault
+            else Status(Level.OK, f"recording to {self._folder}")
+        )
+
+    def close(self) -> None:
+        deadline = time.monotonic() + 0.2  # for the last commands, and whatever is still queued
+        while time.monotonic() < deadline:
+            self.executor.spin_once(timeout_sec=0.02)
+        self._try(BagWriter.close)

@@ -1,0 +1,169 @@
+"""Refitting a table's figures from recordings of play."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.signal import lfilter
+
+from goalie.bags.recording import Recording, Shot
+from goalie_core.errors import GoalieError
+from goalie_core.field import FIRST_BALL_Y, Floats, ball_centre
+from goalie_core.motors import ACTION_SHARES, Wheels
+from goalie_core.table import Table
+
+FEWEST_SHOTS = 10
+_TICK = 0.004
+_LAGS = np.geomspace(0.02, 0.8, 60)
+_DELAY_TICKS = np.arange(round(0.45 / _TICK))
+_WINDOW_FRAMES = 3
+_MOST_WINDOWS = 4000
+_FEWEST_BOUNCES = 4
+_NEAR_WALL = 0.01
+
+
+def refit(table: Table, recordings: Sequence[Recording]) -> dict[str, dict[str, Any]]:
+    """The keys of the table file that the recordings can speak for."""
+    tracks = [
+        track for each in recordings for shot in each.shots if len(track := _track(shot, table)) > 4
+    ]
+    if len(tracks) < FEWEST_SHOTS:
+        raise GoalieError(
+            f"the recordings hold {len(tracks)} shots, and learning needs {FEWEST_SHOTS}"
+        )
+    return _ball_and_walls(table, tracks) | {"motors": {"measured": _motors(table, recordings)}}
+
+
+def differences(old: Table, new: Table) -> list[str]:
+    def figures(table: Table) -> dict[str, float | None]:
+        motors = table.figures
+        return {
+            "top speed (m/s)": motors.top_speed,
+            "dead band": motors.dead_band,
+            "lag (s)": motors.lag,
+            "delay (s)": motors.delay,
+            "slowest shot (m/s)": table.ball.speed[0],
+            "fastest shot (m/s)": table.ball.speed[1],
+            "wall restitution": table.field.restitution,
+            "friction (m/s^2)": table.field.friction,
+        }
+
+    def shown(value: float | None) -> str:
+        return "unknown" if value is None else f"{value:.3f}"
+
+    before = figures(old)
+    return [
+        f"{name:<20}{shown(before[name]):>8} -> {shown(after)}"
+        for name, after in figures(new).items()
+    ]
+
+
+def _motors(table: Table, recordings: Sequence[Recording]) -> dict[str, Any]:
+    """Fit how far the rover moved in short windows, as gain * speed + shift * direction.
+
+    For each lag and delay that is a linear fit. The shift moves the dead band.
+    """
+    figures = table.figures
+    asked, starts, ends, moved = _windows(table, recordings)
+    inputs, best = np.stack([asked, np.sign(asked)]), (np.inf, 0.0, 0.0, np.zeros(2))
+    for lag in _LAGS:
+        kept = np.exp(-_TICK / lag)
+        travel = np.cumsum(lfilter([0, 1 - kept], [1, -kept], inputs), axis=1) * _TICK
+        late = _DELAY_TICKS[:, None]
+        columns = (travel[:, ends - late] - travel[:, starts - late]).transpose(1, 0, 2)
+        normal = columns @ columns.transpose(0, 2, 1) + 1e-9 * np.eye(2)
+        weights = np.linalg.solve(normal, (columns @ moved)[..., None])[..., 0]
+        errors = np.abs((weights[:, None] @ columns)[:, 0] - moved).sum(axis=1)
+        ticks = int(errors.argmin())
+        if errors[ticks] < best[0]:
+            best = (errors[ticks], lag, ticks * _TICK, weights[ticks])
+    error, lag, delay, (gain, shift) = best
+    if error > 0.5 * np.abs(moved).sum() or gain < 0.1:
+        raise GoalieError(
+            "the recorded motion does not follow the commands: was it made with this table file?"
+        )
+
+    wheels = Wheels(figures.model_copy(update={"mismatch": 0}))
+    full = abs(wheels.commands(figures.top_speed, 0)[figures.left_wheel == "near"])
+    commands = np.linspace(figures.dead_band, full, 200)
+    speeds = gain * np.abs([wheels.speeds(each, each)[0] for each in commands.tolist()]) + shift
+    top = speeds[-1]
+    dead_band = np.interp(0, speeds, commands)
+    start = speeds[0] if figures.start_speed else 0
+    return figures.model_dump(exclude_none=True) | {
+        "lag": round(float(lag), 3),
+        "delay": round(delay, 3),
+        "top_speed": round(float(top), 3),
+        "dead_band": round(float(dead_band), 3),
+        "start_speed": round(max(float(start), 0), 3),
+        "action_commands": np.interp(top * np.array(ACTION_SHARES), speeds, commands)
+        .round(3)
+        .tolist(),
+    }
+
+
+def _windows(table: Table, recordings: Sequence[Recording]) -> tuple[Floats, Any, Any, Floats]:
+    """The speed asked for at each tick, and windows of ticks with the rover's travel in them."""
+    wheels, reach = Wheels(table.figures), (table.field.width - table.rover.length) / 2
+    asked, windows, offset = [], [], 0
+    for recording in recordings:
+        sent_at, (times, x) = recording.commands[:, 0], recording.poses.T
+        speeds = np.array(
+            [0, *(np.mean(wheels.speeds(*row)) for row in recording.commands[:, 1:].tolist())]
+        )
+        ticks = np.arange(sent_at[0] - 1, sent_at[-1] + 1, _TICK)
+        asked.append(speeds[np.searchsorted(sent_at, ticks + _TICK / 2)])
+        index = np.rint((times - ticks[0]) / _TICK).astype(int)
+        first, last = np.arange(len(x) - _WINDOW_FRAMES), np.arange(_WINDOW_FRAMES, len(x))
+        free = np.abs(x - table.field.width / 2) < reach - _NEAR_WALL
+        during = (times[first] > sent_at[0]) & (times[last] < sent_at[-1])
+        usable = during & free[first] & free[last] & (np.abs(x[last] - x[first]) > 0.002)
+        rows = np.column_stack([index[first] + offset, index[last] + offset, x[last] - x[first]])
+        windows.append(rows[usable])
+        offset += len(ticks)
+    rows = np.concatenate(windows)
+    if len(rows) < 50:
+        raise GoalieError("the rover hardly moves in the recordings: record with it armed")
+    starts, ends, moved = rows[:: len(rows) // _MOST_WINDOWS + 1].T
+    return np.concatenate(asked), starts.astype(int), ends.astype(int), moved
+
+
+def _track(shot: Shot, table: Table) -> Floats:
+    """Rows of (time, x, y), until the ball is about to reach the rover."""
+    seen = [
+        (shot.times[i], *centre) for i in shot.in_play if (centre := ball_centre(shot.frames[i]))
+    ]
+    track = (np.reshape(seen, (-1, 3)) - (0, 0, FIRST_BALL_Y)) / (
+        1,
+        table.columns_per_metre,
+        table.rows_per_metre,
+    )
+    return np.asarray(track[track[:, 2] < 0.97 * table.contact_y])
+
+
+def _ball_and_walls(table: Table, tracks: list[Floats]) -> dict[str, dict[str, Any]]:
+    speeds, frictions, restitutions = [], [], []
+    for track in tracks:
+        times, x, y = (track - (track[0, 0], 0, 0)).T
+        half_slowing, vy, _ = np.polyfit(times, y, 2)
+        # Between walls the path is straight, so a bounce shows as the ratio of two slopes.
+        turns = np.flatnonzero(np.diff(np.sign(np.diff(x)))) + 1
+        at_wall = np.minimum(x[turns], table.field.width - x[turns]) < 0.15 * table.field.width
+        edges = [-1, *turns[at_wall], len(x)]
+        legs = [slice(start + 1, end) for start, end in pairwise(edges)]
+        slopes = [np.polyfit(y[leg], x[leg], 1)[0] if len(x[leg]) > 2 else np.nan for leg in legs]
+        restitutions += [-after / before for before, after in pairwise(slopes) if abs(before) > 0.2]
+        secant = np.hypot(1, np.nan_to_num(slopes[0], nan=0.6))
+        speeds.append(vy * secant)
+        frictions.append(-2 * half_slowing * secant)
+    # The ends of the range, read from well inside it so that one misread shot cannot set them.
+    low, high = np.percentile(speeds, [5, 95])
+    margin = (high - low) * 5 / 90
+    walls: dict[str, float] = {"friction": round(max(float(np.median(frictions)), 0), 3)}
+    if np.isfinite(restitutions).sum() >= _FEWEST_BOUNCES:
+        walls["restitution"] = round(float(np.clip(np.nanmedian(restitutions), 0.3, 1)), 2)
+    return {
+        "field": walls,
+        "ball": {"speed": np.round([max(low - margin, 0.7 * low), high + margin], 2).tolist()},
+    }

@@ -1,0 +1,29 @@
+"""Reading goalie's values from messages, whether rclpy's or a bag's. This needs no ROS."""
+
+import math
+from typing import Any
+
+from goalie_core.motors import Pair
+from goalie_core.scene import Pose
+from goalie_core.table import Table
+
+
+def seconds(stamp: Any) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def read_pose(message: Any) -> Pose | None:
+    position, orientation = message.pose.position, message.pose.orientation
+    pose = Pose(position.x, position.y, 2 * math.atan2(orientation.z, orientation.w))
+    return pose if math.isfinite(sum(pose)) else None
+
+
+def read_action(joy: Any) -> float | None:
+    """The share of top speed, or None if nothing is pushed or pressed: no ball is in play."""
+    share = float(joy.axes[0]) if len(joy.axes) else math.nan
+    return share if share or any(joy.buttons) else None
+
+
+def read_twist(twist: Any, table: Table) -> Pair:
+    spread, scale = twist.angular.z * table.rover.wheel_track / 2, table.motors.max_speed
+    return (twist.linear.x - spread) / scale, (twist.linear.x + spread) / scale

@@ -1,0 +1,42 @@
+"""All that is made of a camera's messages, by the perception node and by replay alike."""
+
+from typing import Any
+
+from goalie_core.field import Picture
+from goalie_core.images import grey_picture
+from goalie_core.lens import lens_from_message, lens_of
+from goalie_core.scene import Outcome
+from goalie_core.table import Table
+from goalie_core.view import View
+from goalie_perception.pipeline import Perception, Sighting
+from goalie_perception.referee import Referee
+
+
+class Observer:
+    _perception: Perception
+
+    def __init__(self, table: Table) -> None:
+        self._table, self._lens = table, lens_of(table.camera)
+        self._made_for: object = None
+        self.referee = Referee(table)
+        self.info: Any = None
+        """The camera's CameraInfo, which gives the lens if the table file does not."""
+
+    @property
+    def view(self) -> View:
+        return self._perception.view
+
+    def look(self, image: Any, now: float) -> tuple[Picture, Sighting]:
+        picture = grey_picture(image)
+        size, told = (
+            (picture.shape[1], picture.shape[0]),
+            self._lens is None and self.info is not None,
+        )
+        if (size, told) != self._made_for:
+            lens = lens_from_message(self.info) if told else self._lens
+            self._perception, self._made_for = Perception(self._table, size, lens), (size, told)
+        return picture, self._perception.see(picture, now)
+
+    def judge(self, sighting: Sighting, now: float) -> Outcome | None:
+        """Apart from `look`, so that the observation can be sent on first."""
+        return self.referee.update(sighting.ball, sighting.rover and sighting.rover.x, now)

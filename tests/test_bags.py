@@ -1,0 +1,328 @@
+import json
+import os
+import re
+import resource
+import shutil
+import signal
+import time
+
+import cv2
+import numpy as np
+import pytest
+import zstandard
+from mcap.reader import make_reader
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rosbags import rosbag2
+from rosbags.highlevel import AnyReader
+from sensor_msgs.msg import Joy
+
+from benchmarks.stand_in import Peer, StandIn
+from goalie.bags.footage import footage
+from goalie.bags.format import typestore
+from goalie.bags.reader import Bag
+from goalie.graph import replay_graph
+from goalie.launcher import started
+from goalie.options import ReplayOptions
+from goalie_core.images import grey_picture
+from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_policy.checkpoint import load_checkpoint
+from goalie_policy.policy_file import SHIPPED_POLICY
+from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data, wait_until
+
+RECORDED = "/goalie/recorded/"
+IMAGE = "sensor_msgs/msg/Image"
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bags") / "monday"
+    goalie("sim", "--shots", 3, "--fast", "--record", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def weak_policy(tmp_path_factory):
+    out = tmp_path_factory.mktemp("weak")
+    goalie(
+        "train", "--table", DEFAULT_TABLE, "--set", "steps=1", "--set", "reports=1", "--out", out
+    )
+    return out / "policy.onnx"
+
+
+def replay(path, *flags):
+    result = goalie("replay", path, "--table", DEFAULT_TABLE, "--json", *flags)
+    return json.loads(result.stdout) | {"stderr": result.stderr}
+
+
+def outcomes(result):
+    return [shot["outcome"] for shot in result["each_shot"]]
+
+
+def test_a_recording_is_a_standard_compressed_bag_with_every_frame(bag):
+    with AnyReader([bag]) as reader:  # another library, going by the bag's own message definitions
+        counts = {
+            name.removeprefix(RECORDED): topic.msgcount for name, topic in reader.topics.items()
+        }
+        messages = [reader.deserialize(data, each.msgtype) for each, _, data in reader.messages()]
+    assert counts.pop("outcome") == 3
+    assert set(counts) == {"image_raw", "observation", "rover_pose", "action", "command"}
+    assert max(counts.values()) - min(counts.values()) <= 1
+    assert len(messages) == sum(counts.values()) + 3
+    with open(bag / "monday_0.mcap", "rb") as file:
+        assert {each.compression for each in make_reader(file).get_summary().chunk_indexes} == {
+            "zstd"
+        }
+    assert "never overwritten" in error_of("sim", "--record", bag)
+
+
+def test_replay_repeats_the_play_and_shows_where_another_policy_differs(bag, weak_policy, tmp_path):
+    same = replay(bag)
+    assert outcomes(same) == ["save"] * 3
+    assert all(shot["actions"] > 10 and not shot["differences"] for shot in same["each_shot"])
+    other = replay(bag, "--policy", weak_policy, "--video", tmp_path / "play.mp4")
+    assert all(shot["differences"] for shot in other["each_shot"])
+    assert other == replay(bag, "--policy", weak_policy)
+    assert (
+        cv2.VideoCapture(str(tmp_path / "play.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == same["frames"]
+    )
+
+
+def camera_only(bag, folder, storage, compression=None, part=slice(None), jump_back=False):
+    """The recording's images alone, under the table's own topic, as another library writes them."""
+    images = [each for each in Bag(bag).messages() if each.topic.endswith("image_raw")][part]
+    writer = rosbag2.Writer(folder, version=8, storage_plugin=rosbag2.StoragePlugin[storage])
+    if compression:
+        writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
+    with writer:
+        connection = writer.add_connection("/image_raw", IMAGE, typestore=typestore())
+        for index, each in enumerate(images):
+            offset = 0 if jump_back and index > len(images) / 2 else 100
+            writer.write(connection, round((each.seconds + offset) * 1e9), each.data)
+    return next(path for path in folder.iterdir() if path.name != "metadata.yaml")
+
+
+@pytest.mark.parametrize(
+    ("storage", "compression", "jump_back"),
+    [
+        ("SQLITE3", "MESSAGE", False),
+        ("SQLITE3", "FILE", False),
+        ("SQLITE3", None, True),
+        ("MCAP", None, True),
+    ],
+)
+def test_a_bare_file_with_only_the_camera_is_read_whole(
+    bag, tmp_path, storage, compression, jump_back
+):
+    result = replay(camera_only(bag, tmp_path / "bag", storage, compression, jump_back=jump_back))
+    assert (outcomes(result), result["frames"], result["stderr"]) == (
+        ["save"] * 3,
+        replay(bag)["frames"],
+        "",
+    )
+
+
+def test_a_split_bag_without_metadata_is_read_in_order(bag, tmp_path):
+    (tmp_path / "split").mkdir()
+    for number, part in ((9, slice(120)), (10, slice(120, None))):
+        file = camera_only(bag, tmp_path / str(number), "MCAP", part=part)
+        (tmp_path / f"split/bag_{number}.mcap.zstd").write_bytes(
+            zstandard.compress(file.read_bytes())
+        )
+    assert [shot["seconds"] for shot in replay(tmp_path / "split")["each_shot"]] == [
+        shot["seconds"] for shot in replay(bag)["each_shot"]
+    ]
+
+
+@pytest.mark.parametrize("storage", ["SQLITE3", "MCAP"])
+def test_a_bag_cut_short_is_read_as_far_as_it_is_sound(bag, tmp_path, storage):
+    file = camera_only(bag, tmp_path / "bag", storage)
+    os.truncate(file, file.stat().st_size * 2 // 3)
+    result = replay(file.parent)
+    assert result["frames"] == pytest.approx(replay(bag)["frames"] * 2 / 3, abs=8)
+    assert f"cut short or damaged; read {result['frames']} messages" in result["stderr"]
+
+
+@needs_shared_data
+@pytest.mark.parametrize(
+    ("name", "listed"),
+    [
+        ("talker_mcap", "/topic"),
+        ("talker_sqlite3", "/rosout"),
+        ("bagel_db3_zstd", "/rosout"),
+        ("ait_images_sqlite3", "/image "),
+    ],
+)
+def test_a_bag_without_the_camera_lists_its_topics(name, listed):
+    message = error_of("replay", SHARED_DATA / "bags" / name, "--table", DEFAULT_TABLE)
+    assert "has no images on /image_raw" in message
+    assert listed in message
+
+
+@needs_shared_data
+def test_public_bags_give_their_pictures_or_a_clear_error(table):
+    def picture(name, topic):
+        [(_, stored)] = footage(Bag(SHARED_DATA / "bags" / name), table, topic)
+        return grey_picture(stored.decoded())
+
+    for camera in ("hand_mono", "frontleft", "hand_color"):
+        topic = f"/spot/camera/{camera}/image"
+        raw, jpeg = (
+            picture(name, topic).ravel() for name in ("ctu_raw_sqlite3", "ctu_compressed_mcap")
+        )
+        assert np.corrcoef(raw, jpeg)[0, 1] > 0.98
+    stubs = Bag(SHARED_DATA / "bags/alltypes_mcap")
+    topic = next(each.topic for each in stubs.messages() if each.kind == IMAGE)
+    assert "too short" in error_of("replay", stubs.path, "--table", DEFAULT_TABLE, "--topic", topic)
+
+
+def test_kill_9_loses_at_most_the_last_second(start, tmp_path):
+    sim = start("sim", "--record", tmp_path / "bag")
+    sim.wait_for("shot 1")
+    sim.signal_group(signal.SIGKILL)
+    killed_at = time.time()
+    assert max(each.seconds for each in Bag(tmp_path / "bag").messages()) > killed_at - 1
+    assert replay(tmp_path / "bag")["frames"] > 30
+
+
+def test_play_goes_on_when_the_disk_fills(start, tmp_path):
+    sim = start("sim", "--fast", "--shots", 6, "--record", tmp_path / "bag")
+    wait_until(lambda: len(sim.nodes) == 5 and (tmp_path / "bag").exists())
+    sim.node("goalie.bags.recorder").rlimit(resource.RLIMIT_FSIZE, (10**7, 10**7))
+    assert sim.process.wait() == 0
+    assert "has stopped, but play goes on" in sim.output
+    assert "saved 6 of 6" in sim.output
+    assert replay(tmp_path / "bag")["frames"] > 20
+
+
+def test_replays_feed_the_nodes_and_neither_they_nor_a_simulation_move_an_armed_robot(
+    bag, table, start, capfd
+):
+    with StandIn(table) as hardware, Peer("bag_play") as peer:
+        start("robot", "--table", DEFAULT_TABLE, "--arm")
+        wait_until(lambda: hardware.commands)
+        sim = start("sim", "--shots", 2)
+        with started(replay_graph(ReplayOptions(bag=str(bag)))) as nodes:
+            assert nodes["player"].wait() == 0
+        assert "score 3/3" in capfd.readouterr().out
+
+        # As `ros2 bag play` does: every topic in the bag, under its own name.
+        actions, stored = [], list(Bag(bag).messages())
+        peer.node.create_subscription(Joy, "/goalie/played/action", actions.append, 10)
+        kinds = {each.topic: message_class(each.kind) for each in stored}
+        publishers = {
+            topic: peer.node.create_publisher(kind, topic, 10) for topic, kind in kinds.items()
+        }
+        with started(replay_graph(ReplayOptions(namespace="played"))):
+            wait_until(lambda: publishers[RECORDED + "image_raw"].get_subscription_count())
+            began = time.monotonic()
+            for each in stored[:600]:
+                time.sleep(max(began + each.seconds - time.monotonic(), 0))
+                publishers[each.topic].publish(each.data)
+        assert any(action.axes[0] for action in actions)
+        assert sim.process.wait() == 0
+        assert not any(any(commands) for _, commands in hardware.commands)
+
+
+def message_class(kind):
+    package, _, name = kind.split("/")
+    return getattr(__import__(f"{package}.msg", fromlist=[name]), name)
+
+
+def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_policy, start, tmp_path):
+    drift = {"top_speed": 0.68, "lag": 0.2, "delay": 0.11}
+    truth = table.replace(
+        motors={"measured": drift}, field={"restitution": 0.7}, ball={"speed": (0.8, 2)}
+    )
+    words = [
+        "sim",
+        "--fast",
+        "--view",
+        "ideal",
+        "--shots",
+        60,
+        "--namespace",
+        "drifted",
+        "--record",
+        tmp_path / "bag",
+    ]
+    keeper = start(*words, "--nodes", "policy,drive,recorder")
+    goalie(*words, "--nodes", "simulator", "--table", write_table(truth))
+    keeper.signal_group()
+    keeper.process.wait()
+
+    told = shutil.copy(DEFAULT_TABLE, tmp_path / "told.yaml")
+    flags = [
+        "--from",
+        weak_policy.parent,
+        "--bag",
+        tmp_path / "bag",
+        "--set",
+        "steps=300000",
+        "--set",
+        "reports=1",
+    ]
+    said = goalie("train", "--table", told, *flags, "--out", tmp_path / "run").stdout
+    found = load_table(tmp_path / "run/table.yaml")
+    assert found.figures.model_dump(include=set(drift)) == pytest.approx(drift, abs=0.015)
+    assert found.field.restitution == pytest.approx(0.7, abs=0.02)
+    assert found.ball.speed == pytest.approx((0.8, 2), abs=0.15)
+    assert re.search(r"lag \(s\) +0.100 -> 0.[12]", said)
+    assert told.read_bytes() == DEFAULT_TABLE.read_bytes()
+    _, _, rewards, ended, _ = load_checkpoint(tmp_path / "run").real_steps
+    assert 30 < ended.sum() < len(ended) / 3
+    assert (rewards[ended] > 0).any()
+    assert (rewards[~ended] <= 0).all()
+
+    ruin = [
+        "--from",
+        tmp_path / "run",
+        *flags[2:4],
+        "--set",
+        "steps=9000",
+        "--set",
+        "learning_rate=1",
+    ]
+    assert (
+        "scores worse"
+        in goalie("train", "--table", told, *ruin, "--out", tmp_path / "worse").stderr
+    )
+
+
+def test_learning_from_a_bag_with_too_little_in_it_is_refused(bag, tmp_path):
+    train = ["train", "--table", DEFAULT_TABLE, "--out", tmp_path / "run", "--bag"]
+    assert "hold 3 shots" in error_of(*train, bag)
+    assert "its topics are: /image_raw" in error_of(
+        *train, camera_only(bag, tmp_path / "bag", "MCAP")
+    )
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_running_policy_node_takes_a_new_policy_between_shots_but_not_a_bad_one(
+    weak_policy, start, tmp_path
+):
+    sim = start("sim", "--namespace", "swap")
+    with Peer("coach") as peer:
+        client = peer.node.create_client(SetParameters, "/goalie/swap/policy/set_parameters")
+        actions = []
+        peer.node.create_subscription(Joy, "/goalie/swap/action", actions.append, 100)
+        sim.wait_for("shot 1: save")
+
+        def substitute(path):
+            request = SetParameters.Request(
+                parameters=[Parameter("policy", value=str(path)).to_parameter_msg()]
+            )
+            future = client.call_async(request)
+            wait_until(future.done)
+            return future.result().results[0]
+
+        (tmp_path / "bad.onnx").write_bytes(SHIPPED_POLICY.read_bytes()[:999])
+        refusal = substitute(tmp_path / "bad.onnx")
+        assert (refusal.successful, "the old policy stays" in refusal.reason) == (False, True)
+        sim.wait_for("shot 2: save")
+        wait_until(lambda: any(actions[-1].buttons))
+        assert substitute(weak_policy).successful
+        assert "now playing" not in sim.output
+        sim.wait_for("shot 3: save")
+        sim.wait_for(f"now playing {weak_policy}")
+        sim.wait_for("goal")
