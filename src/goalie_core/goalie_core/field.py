@@ -29,10 +29,14 @@ def covered(cell: int, start: float, end: float) -> float:
 def draw_keeper(frame: Picture, x: float, width: float) -> None:
     """Partly covered cells are grey, so the picture keeps positions finer than a cell."""
     left, right = x - width / 2, x + width / 2
-    for column in range(max(0, int(left)), min(SIZE, math.ceil(right))):
-        level = int(255 * covered(column, left, right) + 0.5)
-        frame[KEEPER_ROW, column] = level
-        frame[KEEPER_ROW + 1, column] = level
+    first, last = max(int(left), 0), min(math.ceil(right), SIZE) - 1
+    if first > last:
+        return
+    for row in range(KEEPER_ROW, SIZE):
+        for column in range(first + 1, last):
+            frame[row, column] = 255
+        frame[row, first] = int(255 * covered(first, left, right) + 0.5)
+        frame[row, last] = int(255 * covered(last, left, right) + 0.5)
 
 
 def draw_ball(frame: Picture, x: float, y: float) -> None:

@@ -10,8 +10,9 @@ from goalie_policy.sparse import FILTERS, KERNEL, PADDING, STRIDE, SparseConvolu
 from goalie_sim.task import Observation
 
 ACTIONS = len(ACTION_CELLS)
-_SPARSE_BELOW = 600  # lit pixels in a stack; a noisy look is quicker done densely
+_SPARSE_BELOW = 600  # lit pixels in a stack; more are quicker done densely
 _LAST_BALL_Y = LAST_BALL_Y / (SIZE / 2) - 1
+_ROUNDING = 1e-3  # so that rounding does not decide whether a straight shot is mirrored
 _FAINTEST = 0.1  # less light than a tenth of one white cell is nothing
 
 
@@ -132,7 +133,7 @@ class CentresNetwork(QNetwork):
             recent = torch.zeros_like(ball_x).repeat(1, RECENT_STEPS)
         places = torch.cat([ball_x, keeper_x, ball_x - keeper_x, aims], dim=1)
         sideways = torch.cat([2 * places, ball_vx, keeper_vx, recent], dim=1)
-        side = 1 - 2 * (ball_vx[:, -1:] < 0).float()
+        side = 1 - 2 * (ball_vx[:, -1:] < -_ROUNDING).float()
         return torch.cat([side, side * sideways, seen[..., 0], 2 * ball_y, ball_vy], dim=1)
 
 

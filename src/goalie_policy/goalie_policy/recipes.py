@@ -57,7 +57,7 @@ _FAST_ON_PAPER_TASK = Recipe(
     reports=100,
 )
 _FAST_ON_A_TABLE = Recipe(
-    steps=7_000_000,
+    steps=9_000_000,
     lanes=512,
     rollout=16,
     batch=256,

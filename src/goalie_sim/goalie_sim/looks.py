@@ -13,6 +13,7 @@ from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, draw
 FRAME_KEY = 3
 """The part of a position that fixes its frame's noise, so a frame looks the same as it ages."""
 KEYS = 1 << 18
+_NOISE_FILTER = 2.0  # standard deviations of noise that preprocessing takes off
 _LED_OFFSETS = (-4.5, 4.5)
 
 
@@ -22,14 +23,14 @@ class Look(NamedTuple):
     unevenness: float = 0
     """The share of an LED's light that is lost in the corners, and that flickers."""
     noise: float = 0
-    """In grey levels."""
+    """In grey levels, before the filter that leaves only specks of it."""
 
 
 LOOKS = {
     "plain": Look(),
     "soft": Look(blur=0.9),
     "uneven": Look(blur=0.9, unevenness=0.3),
-    "rich": Look(blur=0.9, unevenness=0.3, noise=12),
+    "rich": Look(blur=0.9, unevenness=0.3, noise=30),
 }
 
 
@@ -44,7 +45,7 @@ def draw_look(positions: Floats, keeper_width: float, look: Look) -> Picture:
 @cache
 def _randomness(noise: float) -> tuple[Picture, Floats]:
     rng = np.random.default_rng(0)
-    grain = np.abs(rng.normal(0, noise, KEYS + SIZE * SIZE)).astype(np.uint8)
+    grain = rng.normal(-_NOISE_FILTER * noise, noise, KEYS + SIZE * SIZE).clip(0).astype(np.uint8)
     return grain, rng.random((KEYS, 3))
 
 

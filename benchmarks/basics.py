@@ -1,0 +1,91 @@
+"""The simulator's speed, and the default recipe on the paper task over five seeds."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+
+from benchmarks.stand_in import isolate
+from goalie_core.table_file import DEFAULT_TABLE
+
+
+def goalie(*words: object) -> tuple[float, str]:
+    began = time.perf_counter()
+    result = subprocess.run(
+        [sys.executable, "-m", "goalie", *map(str, words)],
+        check=True,
+        capture_output=True,
+        text=True,
+    )
+    return time.perf_counter() - began, result.stdout
+
+
+def simulator(name: str, lanes: int) -> None:
+    envs = gymnasium.make_vec(f"goalie_sim.envs:goalie/{name}-v0", lanes)
+    envs.reset(seed=0)
+    actions = np.random.default_rng(0).integers(7, size=(2000, lanes))
+    envs.step(actions[0])
+    began = time.perf_counter()
+    for row in actions:
+        envs.step(row)
+    rate = actions.size / (time.perf_counter() - began)
+    print(
+        f"{name}, {lanes} lanes: {rate / 1e6:.2f} million steps a second, each drawing four frames"
+    )
+
+
+def paper_task(seed: int, folder: Path) -> None:
+    plain, rich = folder / f"plain-{seed}", folder / f"rich-{seed}"
+    seconds, _ = goalie("train", "--task", "paper", "--seed", seed, "--out", plain)
+    goalie(
+        "train", "--task", "paper", "--seed", seed, "--from", plain, "--look", "rich", "--out", rich
+    )
+    plain_saves, before, after = (
+        json.loads(
+            goalie(
+                "eval",
+                run / "policy.onnx",
+                "--task",
+                "paper",
+                "--look",
+                look,
+                "--seed",
+                seed,
+                "--json",
+            )[1]
+        )["saves"]
+        for run, look in ((plain, "plain"), (plain, "rich"), (rich, "rich"))
+    )
+    print(
+        f"seed {seed}: {seconds:.1f} s for the whole command; of 10,000 shots it saves {plain_saves}, "
+        f"then on the rich look {before} at once and {after} after 10,000 steps"
+    )
+
+
+def graph_and_replay(folder: Path) -> None:
+    seconds, result = goalie("sim", "--shots", 200, "--fast", "--json")
+    print(f"goalie sim --shots 200 --fast: {seconds:.0f} s, {result.strip()}")
+    goalie("sim", "--shots", 30, "--fast", "--record", folder / "bag")
+    seconds, result = goalie("replay", folder / "bag", "--table", DEFAULT_TABLE, "--json")
+    print(
+        f"goalie replay: {json.loads(result)['frames'] / 30 / seconds:.0f} times real time, with start-up"
+    )
+
+
+def main() -> None:
+    isolate(93)
+    for name, lanes in (("Paper", 256), ("Paper", 2048), ("Table", 256)):
+        simulator(name, lanes)
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(5):
+            paper_task(seed, Path(folder))
+        graph_and_replay(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""Tables that have drifted from their files: record 100 shots, learn from them, and score.
+
+The recording is made by the real nodes, with the simulator alone knowing the drifted figures.
+All policies are scored on the same unseen shots of the drifted table.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.random_tables import random_table
+from benchmarks.stand_in import isolate
+from goalie_core.table import Table
+from goalie_core.table_file import update_table
+from goalie_policy.arena import Arena
+from goalie_policy.checkpoint import load_checkpoint
+from goalie_policy.evaluation import learned_keeper, score
+from goalie_policy.policy_file import Policy
+
+SHOTS = 10_000
+
+DRIFTS = [
+    {"lag": 2},
+    {"top_speed": 0.75, "restitution": 0.75},
+    {"lag": 2, "top_speed": 0.75, "restitution": 0.75},
+    {"delay": 1.8, "speed": 1.3},
+    {"lag": 1.5, "delay": 1.4, "top_speed": 0.85, "speed": 1.2, "restitution": 0.8},
+]
+"""Factors on the file's figures."""
+
+
+def drifted(table: Table, factors: dict[str, float]) -> Table:
+    figures = table.figures.model_dump()
+    figures |= {name: figures[name] * factor for name, factor in factors.items() if name in figures}
+    return table.replace(
+        motors={"measured": figures},
+        field={"restitution": table.field.restitution * factors.get("restitution", 1)},
+        ball={"speed": [each * factors.get("speed", 1) for each in table.ball.speed]},
+    )
+
+
+def goalie(*words: object) -> subprocess.Popen:
+    command = [sys.executable, "-m", "goalie", *map(str, words)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def finish(*processes: subprocess.Popen) -> None:
+    for process in processes:
+        if process.wait():
+            sys.exit(f"failed: {' '.join(process.args)}")
+
+
+def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
+    filed = random_table(seed).truth
+    truth = drifted(filed, factors)
+    for name, table in {"filed.yaml": filed, "true.yaml": truth}.items():
+        update_table(folder / name, table.model_dump(exclude_none=True))
+    finish(goalie("train", "--table", folder / "filed.yaml", "--out", folder / "old"))
+    finish(
+        goalie(
+            "train",
+            "--table",
+            folder / "true.yaml",
+            "--set",
+            "reports=50",
+            "--out",
+            folder / "true",
+        )
+    )
+
+    sim = [
+        "sim",
+        "--fast",
+        "--shots",
+        100,
+        "--namespace",
+        f"drift{seed}",
+        "--record",
+        folder / "bag",
+    ]
+    keeper = goalie(
+        *sim,
+        "--table",
+        folder / "filed.yaml",
+        "--policy",
+        folder / "old/policy.onnx",
+        "--nodes",
+        "perception,policy,drive,recorder",
+    )
+    finish(goalie(*sim, "--table", folder / "true.yaml", "--nodes", "simulator"))
+    keeper.terminate()
+    finish(keeper)
+    lessons = ["--from", folder / "old", "--bag", folder / "bag"]
+    finish(goalie("train", "--table", folder / "filed.yaml", *lessons, "--out", folder / "new"))
+
+    rates = {}
+    for name in ("old", "new", "true"):
+        policy = Policy(folder / name / "policy.onnx")
+        rates[name] = score(
+            learned_keeper(policy), Arena(truth, policy.timing(truth)), SHOTS, 1
+        ).rate
+    metrics = load_checkpoint(folder / "true").metrics
+    needed = next(
+        row["shots"] for row in metrics if row["save_rate"] >= metrics[-1]["save_rate"] - 0.01
+    )
+    print(
+        f"table {seed}, {factors}: old policy {rates['old']:.2%}, after 100 shots {rates['new']:.2%}, "
+        f"trained on the true figures {rates['true']:.2%}, which took {needed:,.0f} shots to come within a point",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=100, help="the first table's seed")
+    first = parser.parse_args().first
+    isolate(92)
+    for seed, factors in enumerate(DRIFTS, first):
+        with tempfile.TemporaryDirectory() as folder:
+            run_table(seed, factors, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
