@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from goalie_core.field import Picture
+from goalie_core.scene import rover_outline
 from goalie_core.table import Table
-from goalie_core.view import View, field_corners
+from goalie_core.view import View, field_outline
 from goalie_perception.pipeline import Sighting
 
 _GREEN, _BLUE, _ORANGE, _WHITE = (90, 200, 90), (255, 166, 88), (62, 136, 240), (255, 255, 255)
@@ -25,19 +26,9 @@ def annotated(
         pixels = view.to_pixels(np.asarray(points), height).round().astype(np.int32)
         cv2.polylines(canvas, [pixels], True, colour, thickness, cv2.LINE_AA)
 
-    corners = field_corners(table)
-    trace(np.linspace(corners, np.roll(corners, -1, axis=0), 12, axis=1), 0, _GREEN)
+    trace(field_outline(table), 0, _GREEN)
     if rover := sighting.rover:
-        outline = (
-            np.array([-1, 1, 1, -1]) * table.rover.length
-            + np.array([-1j, -1j, 1j, 1j]) * table.rover.width
-        ) / 2
-        turned = outline * np.exp(1j * rover.heading)
-        trace(
-            np.column_stack([rover.x + turned.real, rover.y + turned.imag]),
-            table.rover.marker_height,
-            _BLUE,
-        )
+        trace(rover_outline(rover, table), table.rover.marker_height, _BLUE)
     if ball := sighting.ball:
         ring = table.ball.diameter * np.exp(2j * np.pi * np.arange(16) / 16)
         trace(

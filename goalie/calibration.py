@@ -36,6 +36,8 @@ class Guide(Protocol):
 
     def tell(self, news: str) -> None: ...
 
+    def show_corners(self, corners: Corners) -> None: ...
+
     def wait_for(self, request: str) -> None: ...
 
     def confirm_motion(self) -> None:
@@ -46,7 +48,7 @@ class Guide(Protocol):
 class Calibration:
     table: Table
     changes: dict[str, dict[str, Any]]
-    """The keys to write to the table file."""
+    """The measured keys to write to the table file."""
     picture: Picture
     path: list[Pose]
     pulses: list[Pulse]
@@ -58,18 +60,17 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
     lens = (read_lens(table.camera.info) if table.camera.info else rig.lens()) or table.camera.lens
     found: dict[str, Any] = {"size": size, "fps": fps}
     if table.camera.corners is None:
-        found["corners"] = _corners_by_ball(
-            table, lens_for_size(lens, size), rig, guide
-        ).model_dump()
-        table = table.replace(camera=found)
-        picture, _ = _survey(rig, np.maximum)
+        corners = _corners_by_ball(table, lens_for_size(lens, size), rig, guide)
+        guide.show_corners(corners)
+        table = table.replace(camera={"corners": corners})
     view = view_of(table, size, lens)
     bare = table.replace(camera={"reflections": (), "perception": "markers"} | found)
-    threshold = found["threshold"] = choose_threshold(picture, field_mask(bare, view))
-    found["reflections"] = camera.reflections_beside_rover(bare, view, picture, threshold)
-    guide.tell(f"Camera: {size[0]}x{size[1]} at {fps:g} fps, and it sees the rover.")
+    guide.tell(f"Camera: {size[0]}x{size[1]} at {fps:g} fps.")
 
     guide.confirm_motion()
+    picture, _ = _survey(rig, np.maximum)  # the rover may have been moved, and the table cleared
+    threshold = found["threshold"] = choose_threshold(picture, field_mask(bare, view))
+    found["reflections"] = camera.reflections_beside_rover(bare, view, picture, threshold)
     bench = _Bench(rig, bare.replace(camera=found), size, lens)
     motors = MotorCalibration(bench, bare)
     guide.tell("Nudging the rover to find which way each motor turns...")

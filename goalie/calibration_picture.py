@@ -9,7 +9,7 @@ from matplotlib.patches import Circle
 
 from goalie.calibration import Calibration
 from goalie_core.motors import ACTION_SHARES, Wheels
-from goalie_core.view import field_corners, view_of
+from goalie_core.view import field_outline, view_of
 from goalie_drive.fitting import response
 
 
@@ -26,9 +26,9 @@ def draw_calibration(found: Calibration, path: Path) -> None:
 
 def _camera(axes: Any, found: Calibration) -> None:
     table, (height, width) = found.table, found.picture.shape
-    view, corners = view_of(table, (width, height), table.camera.lens), field_corners(table)
+    view = view_of(table, (width, height), table.camera.lens)
     axes.imshow(found.picture, cmap="gray", vmin=0, vmax=255)
-    outline = view.to_pixels(np.linspace(corners, np.roll(corners, -1, axis=0), 30, axis=1))
+    outline = view.to_pixels(field_outline(table))
     axes.plot(*outline.T, color="tab:green", linewidth=1, label="walls and the rover's line")
     path = view.to_pixels([pose[:2] for pose in found.path], table.rover.marker_height)
     axes.plot(*path.T, color="tab:cyan", linewidth=1, label="the rover's path")

@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from goalie.options import RobotOptions, SimOptions
+from goalie.options import PAGE_PORT, RobotOptions, SimOptions
 from goalie_core.errors import GoalieError, require_extra
 
 _INTERRUPTED = 130
@@ -60,6 +60,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--table", type=Path, required=True, help="the table file to create or complete"
     )
+    sub.add_argument("--port", type=_whole(0, 65535), default=PAGE_PORT, help="of the live page")
     sub.add_argument("--yes", action="store_true", help="move the rover without asking first")
 
     sub = command(

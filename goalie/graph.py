@@ -26,6 +26,7 @@ MODULES = {
     "policy": "goalie_policy",
     "drive": "goalie_drive",
     "recorder": "goalie.bags.recorder",
+    "page": "goalie.page",
     "player": "goalie.bags.player",
 }
 
@@ -62,6 +63,7 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
         NodeSpec("policy", space, shared | _policy(options), ideal),
         NodeSpec("drive", space, shared | {"arm": True}),
         *_recorder(options, space, {"lockstep": options.fast, "camera": not ideal}, ideal),
+        _page(options, space, shared | {"simulated": True, "camera": not ideal}, ideal),
     ]
     return _chosen(graph, options)
 
@@ -85,6 +87,7 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
         NodeSpec("policy", space, shared | _policy(options), diagnostics),
         NodeSpec("drive", space, shared | {"real_motors": True, "arm": options.arm}, driving),
         *_recorder(options, space, {}, seeing),
+        _page(options, space, shared, seeing),
     ]
     return _chosen(graph, options)
 
@@ -104,6 +107,7 @@ def replay_graph(options: ReplayOptions) -> list[NodeSpec]:
     graph = [
         NodeSpec("perception", space, shared | {"announce": True}, listening),
         NodeSpec("policy", space, shared | _policy(options)),
+        _page(options, space, shared, listening),
     ]
     if options.bag:
         graph.append(
@@ -165,6 +169,14 @@ def _recorder(
     if os.path.lexists(folder) and ("recorder" in options.nodes or not options.nodes):
         raise GoalieError(f"{options.record} already exists, and a bag is never overwritten")
     return [NodeSpec("recorder", space, parameters | {"record": folder}, remaps)]
+
+
+def _page(
+    options: GraphOptions, space: str, parameters: Parameters, remaps: dict[str, str]
+) -> NodeSpec:
+    if not 0 <= options.port <= 65535:
+        raise GoalieError("the port must be from 0 to 65535")
+    return NodeSpec("page", space, parameters | {"port": options.port}, remaps)
 
 
 def _chosen(graph: list[NodeSpec], options: GraphOptions) -> list[NodeSpec]:

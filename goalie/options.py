@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+PAGE_PORT = 8650
+
 
 def _option(default: Any, description: str) -> Any:
     return field(default=default, metadata={"help": description})
@@ -11,6 +13,7 @@ def _option(default: Any, description: str) -> Any:
 @dataclass(frozen=True)
 class GraphOptions:
     policy: str = _option("", "a policy.onnx (default: the one that ships with goalie)")
+    port: int = _option(PAGE_PORT, f"of the live page (default: {PAGE_PORT}, or any that is free)")
     nodes: str = _option("", "start only these nodes here, such as perception,policy")
 
 

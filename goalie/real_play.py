@@ -23,7 +23,7 @@ def real_steps(shots: Iterable[Shot], plan: Plan) -> RealSteps | None:
         for start, observation in seen.items():
             later = np.abs(np.array(shot.times) - shot.times[start] - timing.step_period).argmin()
             held = [shot.shares[index] for index in range(start, later) if index in seen]
-            if not held:
+            if not held or None in held:
                 continue
             action = np.abs(SPEEDS - np.mean(np.array(held))).argmin(keepdims=True)
             ended, speed = later not in seen, SPEEDS[action]

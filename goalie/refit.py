@@ -9,8 +9,9 @@ from scipy.signal import lfilter
 
 from goalie.bags.recording import Recording, Shot
 from goalie_core.errors import GoalieError
-from goalie_core.field import FIRST_BALL_Y, Floats, ball_centre
+from goalie_core.field import Floats
 from goalie_core.motors import ACTION_SHARES, Wheels
+from goalie_core.scene import Sketcher
 from goalie_core.table import Table
 
 FEWEST_SHOTS = 10
@@ -131,15 +132,9 @@ def _windows(table: Table, recordings: Sequence[Recording]) -> tuple[Floats, Any
 
 def _track(shot: Shot, table: Table) -> Floats:
     """Rows of (time, x, y), until the ball is about to reach the rover."""
-    seen = [
-        (shot.times[i], *centre) for i in shot.in_play if (centre := ball_centre(shot.frames[i]))
-    ]
-    track = (np.reshape(seen, (-1, 3)) - (0, 0, FIRST_BALL_Y)) / (
-        1,
-        table.columns_per_metre,
-        table.rows_per_metre,
-    )
-    return np.asarray(track[track[:, 2] < 0.97 * table.contact_y])
+    ball_in = Sketcher(table).ball_in
+    seen = [(shot.times[i], *ball) for i in shot.in_play if (ball := ball_in(shot.frames[i]))]
+    return np.array([row for row in seen if row[2] < 0.97 * table.contact_y])
 
 
 def _ball_and_walls(table: Table, tracks: list[Floats]) -> dict[str, dict[str, Any]]:

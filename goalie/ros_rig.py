@@ -8,11 +8,12 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from goalie.graph import camera_topic, motor_topic
+from goalie.page.calibrating import CalibrationPage
 from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.images import UndecodableFrameError, grey_picture
-from goalie_core.lens import lens_from_message
+from goalie_core.lens import lens_from_message, lens_of
 from goalie_core.motors import Pair
 from goalie_core.table import Lens, Table
 from goalie_drive.backends import open_motors
@@ -22,12 +23,12 @@ _CONNECTING_TIME = 6.0  # an Arduino takes two seconds to reboot
 
 
 class RosRig:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, page: CalibrationPage) -> None:
+        self._page, self._table = page, table
         self._node = Node("calibrate", namespace=topics.ROBOT_NAMESPACE)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self._node)
         self._image: Any = None
-        self._stopped = False
         self._feed = CameraFeed(self._node, camera_topic(table), self._keep)
         self._motors = open_motors(self._node, table, motor_topic(table))
         self._node.create_service(Trigger, topics.STOP, self._on_stop)
@@ -43,6 +44,7 @@ class RosRig:
             self.picture(self.now() + 0.1)
         if ("drive", topics.ROBOT_NAMESPACE) in self._node.get_node_names_and_namespaces():
             raise GoalieError("the robot is running, and would share the motors: end it first")
+        self._page.lens = lens_of(self._table.camera) or self.lens()
 
     def now(self) -> float:
         return time.monotonic()
@@ -55,12 +57,13 @@ class RosRig:
     def picture(self, until: float) -> Picture | None:
         while (left := until - self.now()) > 0:
             self._executor.spin_once(timeout_sec=min(left, 0.1))
-            if self._stopped:
+            if self._page.stopped:
                 raise GoalieError("stopped on request")
             image, self._image = self._image, None
             if image is not None:
                 try:
-                    return grey_picture(image)
+                    self._page.picture = picture = grey_picture(image)
+                    return picture
                 except UndecodableFrameError:
                     continue
         return None
@@ -76,6 +79,6 @@ class RosRig:
         self._image = image
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._stopped = True
+        self._page.stopped = True
         response.success, response.message = True, "calibration stopped"
         return response

@@ -55,7 +55,8 @@ def goalie(*words, check=True, **options):
 
 def error_of(*words, **options):
     """The one line with which a command fails."""
-    [line] = goalie(*words, check=False, **options).stderr.splitlines()
+    lines = goalie(*words, check=False, **options).stderr.splitlines()
+    [line] = [each for each in lines if not each.startswith("The live page")]
     return line
 
 
@@ -68,7 +69,7 @@ class Running:
             command = [sys.executable, "-m", "goalie", *map(str, words)]
             self.process = subprocess.Popen(
                 command,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,

@@ -66,7 +66,14 @@ def test_a_recording_is_a_standard_compressed_bag_with_every_frame(bag):
         }
         messages = [reader.deserialize(data, each.msgtype) for each, _, data in reader.messages()]
     assert counts.pop("outcome") == 3
-    assert set(counts) == {"image_raw", "observation", "rover_pose", "action", "command"}
+    assert set(counts) == {
+        "image_raw",
+        "observation",
+        "rover_pose",
+        "action",
+        "applied_action",
+        "command",
+    }
     assert max(counts.values()) - min(counts.values()) <= 1
     assert len(messages) == sum(counts.values()) + 3
     with open(bag / "monday_0.mcap", "rb") as file:
@@ -187,7 +194,7 @@ def test_kill_9_loses_at_most_the_last_second(start, tmp_path):
 
 def test_play_goes_on_when_the_disk_fills(start, tmp_path):
     sim = start("sim", "--fast", "--shots", 6, "--record", tmp_path / "bag")
-    wait_until(lambda: len(sim.nodes) == 5 and (tmp_path / "bag").exists())
+    wait_until(lambda: len(sim.nodes) == 6 and (tmp_path / "bag").exists())
     sim.node("goalie.bags.recorder").rlimit(resource.RLIMIT_FSIZE, (10**7, 10**7))
     assert sim.process.wait() == 0
     assert "has stopped, but play goes on" in sim.output

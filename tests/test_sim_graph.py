@@ -56,7 +56,7 @@ def test_nodes_start_in_any_order_and_lockstep_repeats_exactly(start, table, wri
 @pytest.mark.parametrize("after", ["starting", "playing"])
 def test_ctrl_c_leaves_no_traceback_and_no_process(start, after):
     sim = start("sim", "--fast")
-    wait_until(lambda: len(sim.nodes) == 4)
+    wait_until(lambda: len(sim.nodes) == 5)
     if after == "playing":
         sim.wait_for("shot 1")
     nodes = sim.nodes

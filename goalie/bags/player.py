@@ -3,4 +3,4 @@
 from goalie_core.process import run_node
 
 if __name__ == "__main__":
-    run_node("goalie.bags.player_node:BagPlayerNode")
+    run_node("goalie.bags.player_node:BagPlayerNode", sends_images=True)

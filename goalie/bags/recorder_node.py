@@ -1,6 +1,5 @@
 """The recorder node. It has a process of its own and a low priority, so play never waits for it."""
 
-import os
 import struct
 import time
 from functools import partial
@@ -25,6 +24,7 @@ _EVERY_FRAME = {
     topics.OBSERVATION: Image,
     topics.ROVER_POSE: PoseStamped,
     topics.ACTION: Joy,
+    topics.APPLIED_ACTION: Joy,
     topics.COMMAND: TwistStamped,
 }
 
@@ -38,7 +38,6 @@ class RecorderNode(GoalieNode):
         self._fault, self._info_written = "", False
         self._frame_time = self._frame_parts = 0
         self._parts_in_a_frame = len(_EVERY_FRAME) + with_camera
-        os.nice(5)
 
         queue = QoSProfile(depth=200, durability=self.newest_only.durability)
         self._feed = CameraFeed(self, topics.IMAGE, self._on_image, depth=30, raw=True)

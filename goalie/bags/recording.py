@@ -13,7 +13,9 @@ from goalie_core.field import Floats, Picture
 from goalie_core.images import grey_picture
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
+from goalie_core.timing import Timing
 from goalie_core.wire import read_action, read_pose, read_twist, seconds
+from goalie_policy.player import History
 
 _LONGEST_SHOT = 15.0
 
@@ -25,15 +27,12 @@ class Shot:
     times: list[float] = field(default_factory=list)
     frames: list[Picture] = field(default_factory=list)
     shares: list[float | None] = field(default_factory=list)
-    """The action on each frame, or None where no ball was in play."""
+    """The action on each frame, or None where the drive was idle or disarmed."""
     outcome: Outcome = "goal"
 
-    @property
-    def in_play(self) -> range:
-        """The shot's own frames: the longest stretch in which a ball was in play."""
-        playing = np.array([False, *(share is not None for share in self.shares), False])
-        edges = np.flatnonzero(np.diff(playing)).reshape(-1, 2).tolist()
-        return max((range(*edge) for edge in edges), key=len, default=range(0))
+    in_play: range = range(0)
+    """The shot's own frames: the longest stretch in which a ball was coming."""
+    by_hand: list[bool] = field(default_factory=list)
 
 
 @dataclass
@@ -57,14 +56,16 @@ def read_recording(path: Path, table: Table) -> Recording:
         now = seconds(message.header.stamp)
         if topic == topics.OBSERVATION:
             _extend(pending, now, grey_picture(message).copy())
-        elif topic == topics.ACTION:
-            actions[now] = read_action(message)
+        elif topic == topics.APPLIED_ACTION:
+            actions[now] = (read_action(message), message.header.frame_id == "person")
         elif topic == topics.COMMAND:
             commands.append((now, *read_twist(message.twist, table)))
         elif pose := read_pose(message):
             poses.append((now, pose.x))
     for shot in shots:
-        shot.shares = [actions.get(time) for time in shot.times]
+        applied = [actions.get(time, (None, False)) for time in shot.times]
+        shot.shares, shot.by_hand = [each[0] for each in applied], [each[1] for each in applied]
+        shot.in_play = _in_play(shot, Timing.for_table(table))
     if not (poses and actions and commands):
         raise bag.lacks(
             f"play by an armed goalie (poses, actions and commands in {topics.RECORDED_PREFIX})"
@@ -73,7 +74,13 @@ def read_recording(path: Path, table: Table) -> Recording:
 
 
 def _decoded(bag: Bag) -> Iterator[tuple[str, Any]]:
-    wanted = (topics.OBSERVATION, topics.ROVER_POSE, topics.ACTION, topics.COMMAND, topics.OUTCOME)
+    wanted = (
+        topics.OBSERVATION,
+        topics.ROVER_POSE,
+        topics.APPLIED_ACTION,
+        topics.COMMAND,
+        topics.OUTCOME,
+    )
     names = {topics.RECORDED_PREFIX + topic: topic for topic in wanted}
     return ((names[each.topic], each.decoded()) for each in bag.messages() if each.topic in names)
 
@@ -84,3 +91,12 @@ def _extend(shot: Shot, now: float, frame: Picture) -> None:
     shot.frames.append(frame)
     while now - shot.times[0] > _LONGEST_SHOT:
         del shot.times[0], shot.frames[0]
+
+
+def _in_play(shot: Shot, timing: Timing) -> range:
+    history, coming = History(timing), [False]
+    for time, frame in zip(shot.times, shot.frames, strict=True):
+        history.add(frame, time)
+        coming.append(history.ball_in_play())
+    edges = np.flatnonzero(np.diff([*coming, False])).reshape(-1, 2).tolist()
+    return max((range(*edge) for edge in edges), key=len, default=range(0))

@@ -3,16 +3,19 @@
 Nothing heavy is imported until the signals are caught, so an early Ctrl-C is quiet too.
 """
 
+import importlib.metadata
 import os
 import pkgutil
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from goalie_core.errors import GoalieError, require_extra
 
 LAUNCHER_PID = "GOALIE_LAUNCHER_PID"
+_KILTED_RCLPY = 9
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
@@ -50,7 +53,15 @@ def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def run_node(node_class: str) -> None:
+def allow_large_images() -> None:
+    """Give Fast DDS room for whole frames, unless the user has a profile of their own."""
+    old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+    if old not in os.environ and new not in os.environ:
+        renamed = int(importlib.metadata.version("rclpy").split(".")[0]) >= _KILTED_RCLPY
+        os.environ[new if renamed else old] = str(Path(__file__).with_name("large_images.xml"))
+
+
+def run_node(node_class: str, sends_images: bool = False) -> None:
     """`node_class` is "module:Class", a `GoalieNode`."""
     stop = StopRequest()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -60,6 +71,9 @@ def run_node(node_class: str) -> None:
     sys.stdout = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     try:
+        require_extra("ros")
+        if sends_images:
+            allow_large_images()
         with ros_context(sys.argv):
             pkgutil.resolve_name(node_class)().run(stop)
     except GoalieError as error:

@@ -59,6 +59,12 @@ def field_corners(table: Table, inset: float = 0.0) -> list[Point]:
     return [(inset, inset), (right, inset), (right, line), (inset, line)]
 
 
+def field_outline(table: Table) -> Floats:
+    """Enough points round the field to show how a lens bends its sides."""
+    corners = field_corners(table)
+    return np.linspace(corners, np.roll(corners, -1, axis=0), 16, axis=1).reshape(-1, 2)
+
+
 def lens_for_size(lens: Lens | None, size: tuple[int, int]) -> Lens:
     if lens is not None and lens.size != size:
         raise GoalieError(

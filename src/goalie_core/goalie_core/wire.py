@@ -7,6 +7,8 @@ from goalie_core.motors import Pair
 from goalie_core.scene import Pose
 from goalie_core.table import Table
 
+_STICK_DRIFT = 0.15
+
 
 def seconds(stamp: Any) -> float:
     return float(stamp.sec + stamp.nanosec * 1e-9)
@@ -22,6 +24,14 @@ def read_action(joy: Any) -> float | None:
     """The share of top speed, or None if nothing is pushed or pressed: no ball is in play."""
     share = float(joy.axes[0]) if len(joy.axes) else math.nan
     return share if share or any(joy.buttons) else None
+
+
+def read_joystick(joy: Any) -> float | None:
+    """The share that a person asks for, or None if they have let go. A stick's left is positive."""
+    share = -float(joy.axes[0]) if len(joy.axes) else 0.0
+    if abs(share) < _STICK_DRIFT:
+        return 0.0 if len(joy.buttons) and joy.buttons[0] else None
+    return share
 
 
 def read_twist(twist: Any, table: Table) -> Pair:

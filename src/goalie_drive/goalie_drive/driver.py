@@ -22,16 +22,21 @@ class Driver:
         self.pilot = Pilot(table, math.inf if calibrated else UNCALIBRATED_SPEED)
         self.armed = False
         self.arm_when_ready = False
+        self.by_hand = False
         self.moving = False
         """Whether the last command was anything but zero."""
         self.outside_fault: str | None = None
         """What is wrong with the motors' connection, if anything."""
         self._calibrated, self._line = calibrated, table.field.length
         self._pose_at = self._action_at = self._steered_at = -math.inf
-        self._share: float | None = None
+        self.share: float | None = None
         self._overdue = 1.15 / table.camera.fps + 0.003
         self._off_line = 0.0
         self._disarmed_because = "not armed yet"
+
+    @property
+    def keeper(self) -> str:
+        return "person" if self.by_hand else "policy"
 
     def see(self, pose: Pose, now: float) -> None:
         self._pose_at, self._off_line = now, abs(pose.y - self._line)
@@ -40,9 +45,20 @@ class Driver:
     def act(self, share: float | None, now: float) -> Pair:
         """The motor commands for an action. None is 'no ball in play'."""
         if share is not None and not math.isfinite(share):
-            self._share = 0.0
+            self.share = 0.0
             return self.stop(now)
-        self._share, self._action_at = share and min(max(share, -1), 1), now
+        self.share, self._action_at = share and min(max(share, -1), 1), now
+        return self.carry_on(now)
+
+    def take_over(self, share: float | None, now: float) -> None:
+        """A person's action, or None as they let go. Until then the policy is ignored."""
+        self.by_hand = share is not None
+        if share is not None:
+            self.share = min(max(share, -1), 1) if math.isfinite(share) else 0.0
+            self._action_at = now
+
+    def carry_on(self, now: float) -> Pair:
+        """The motor commands for the last action."""
         if self.arm_when_ready:
             self.arm(now)
         return self._steer(now) if self._may_move(now) else self.stop(now)
@@ -55,11 +71,12 @@ class Driver:
         return self._steer(now) if self.moving and now - self._steered_at > self._overdue else None
 
     def _steer(self, now: float) -> Pair:
-        commands = self.pilot.steer(self._share, now)
+        commands = self.pilot.steer(self.share, now)
         self.moving, self._steered_at = any(commands), now
         return commands
 
     def _may_move(self, now: float) -> bool:
+        self.by_hand &= self.armed or now - self._action_at <= DISARM_AFTER
         if self.armed and (fault := self._fault(now, DISARM_AFTER) or self.pilot.estimator.fault):
             self.disarm(fault)
         return self.armed and now - min(self._pose_at, self._action_at) <= STALE_AFTER
@@ -77,12 +94,16 @@ class Driver:
         return refusal
 
     def disarm(self, reason: str) -> None:
-        self.armed = self.arm_when_ready = False
+        self.armed = self.arm_when_ready = self.by_hand = False
         self._disarmed_because = reason
 
     def status(self, now: float) -> Status:
         charge, fault = self.pilot.estimator.charge, self._fault(now, 2 * STALE_AFTER)
-        values = (("armed", str(self.armed).lower()), ("speed share", f"{charge:.2f}"))
+        values = (
+            ("armed", str(self.armed).lower()),
+            ("keeper", self.keeper),
+            ("speed share", f"{charge:.2f}"),
+        )
         if fault:
             return Status(
                 Level.ERROR, f"{'stopped' if self.armed else 'disarmed'}: {fault}", values
@@ -105,7 +126,11 @@ class Driver:
         if now - self._pose_at > patience:
             return "the camera does not show the rover"
         if now - self._action_at > patience:
-            return "no actions come from the policy"
+            return (
+                "the person driving has gone silent"
+                if self.by_hand
+                else "no actions come from the policy"
+            )
         if self._off_line > _FURTHEST_OFF_LINE:
             return f"the rover is over {_FURTHEST_OFF_LINE} m from its line: put it back"
         return None

@@ -4,6 +4,7 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
@@ -12,7 +13,7 @@ from goalie_core.health import Level, Status
 from goalie_core.messages import stamp_at, write_twist
 from goalie_core.motors import Pair
 from goalie_core.node import GoalieNode
-from goalie_core.wire import read_action, read_pose, seconds
+from goalie_core.wire import read_action, read_joystick, read_pose, seconds
 from goalie_drive.backends import open_motors
 from goalie_drive.driver import WATCH_EVERY, Driver
 
@@ -28,7 +29,7 @@ class DriveNode(GoalieNode):
         self._driver = Driver(table, calibrated=table.motors.measured is not None or not real)
         self._driver.arm_when_ready = self.parameter("arm", False, "Arm as soon as all is healthy.")
         self._upstream_faults: dict[str, str] = {}
-        self._pose_stamp: object = None
+        self._pose_stamp = stamp_at(0)
         self._waiting_action: Joy | None = None
         self._now, self._pose_arrival = 0.0, time.monotonic()
 
@@ -37,12 +38,14 @@ class DriveNode(GoalieNode):
         self.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, 10)
         self.create_service(Trigger, topics.ARM, self._on_arm)
         self.create_service(Trigger, topics.STOP, self._on_stop)
-        self._command = TwistStamped()
+        self._command, self._applied, self._latency = TwistStamped(), Joy(), -1.0
+        self._applied_actions = self.create_publisher(Joy, topics.APPLIED_ACTION, self.newest_only)
         self._commands = self.create_publisher(TwistStamped, topics.COMMAND, self.newest_only)
         if self.lockstep:
             self._answers = self.create_publisher(TwistStamped, topics.CMD_VEL, self.newest_only)
         else:
             self._motors = open_motors(self, self._table, topics.CMD_VEL)
+            self.create_subscription(Joy, topics.JOY, self._on_joystick, qos_profile_sensor_data)
             self.create_timer(WATCH_EVERY, self._watch)
             self._watch()
 
@@ -57,15 +60,33 @@ class DriveNode(GoalieNode):
             self._driver.see(pose, self._clock_time())
         if self._waiting_action:
             self._on_action(self._waiting_action)
+        elif self._driver.by_hand:
+            was_moving = self._driver.moving
+            self._apply(self._driver.carry_on(time.monotonic()), was_moving)
 
     def _on_action(self, action: Joy) -> None:
         if self.lockstep:
             self._answer(action)
             return
-        was_moving = self._driver.moving
-        commands = self._driver.act(read_action(action), time.monotonic())
+        if not self._driver.by_hand:
+            was_moving = self._driver.moving
+            self._apply(self._driver.act(read_action(action), time.monotonic()), was_moving)
+            self._latency = time.time() - seconds(action.header.stamp)
+
+    def _on_joystick(self, joy: Joy) -> None:
+        self._driver.take_over(read_joystick(joy), time.monotonic())
+
+    def _apply(self, commands: Pair, was_moving: bool) -> None:
         if self._driver.armed or was_moving:  # disarmed, it leaves the base to others
             self._send(commands)
+            self._publish_applied()
+
+    def _publish_applied(self) -> None:
+        """The action that was obeyed on this frame, and whose it was."""
+        applied, share = self._applied, self._driver.share
+        applied.header.stamp, applied.header.frame_id = self._pose_stamp, self._driver.keeper
+        applied.axes, applied.buttons = [share or 0.0], [int(share is not None)]
+        self._applied_actions.publish(applied)
 
     def _answer(self, action: Joy) -> None:
         """In lockstep every frame gets one command, once its pose and its action are both here."""
@@ -75,6 +96,7 @@ class DriveNode(GoalieNode):
             write_twist(answer.twist, self._driver.act(read_action(action), self._now), self._table)
             self._answers.publish(answer)
             self._commands.publish(answer)
+            self._publish_applied()
 
     def _send(self, commands: Pair) -> None:
         """Any back end's commands are also published, on the poses' clock, for recording."""
@@ -95,6 +117,7 @@ class DriveNode(GoalieNode):
         response.message = (
             "; ".join([refusal, *self._upstream_faults.values()]) if refusal else "armed"
         )
+        self.report()
         return response
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -102,6 +125,7 @@ class DriveNode(GoalieNode):
         if not self.lockstep:
             self._send(self._driver.stop(time.monotonic()))
         response.success, response.message = True, "stopped and disarmed"
+        self.report()
         return response
 
     def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
@@ -115,7 +139,12 @@ class DriveNode(GoalieNode):
                     self._upstream_faults[status.name] = status.message
 
     def status(self) -> Status:
-        return self._driver.status(self._clock_time())
+        status = self._driver.status(self._clock_time())
+        if 0 <= self._latency < 1:  # otherwise perception is on a machine with another clock
+            return status._replace(
+                values=(*status.values, ("latency (ms)", f"{1000 * self._latency:.1f}"))
+            )
+        return status
 
     def close(self) -> None:
         if not self.lockstep:

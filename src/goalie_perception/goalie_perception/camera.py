@@ -4,7 +4,7 @@ from goalie_core.process import run_node
 
 
 def main() -> None:
-    run_node("goalie_perception.camera_node:CameraNode")
+    run_node("goalie_perception.camera_node:CameraNode", sends_images=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from goalie_core.topics import camera_info_beside
@@ -24,8 +24,10 @@ class CameraFeed:
         on_image: Callable[[Any], None],
         depth: int = 1,
         raw: bool = False,
+        reliable: bool = True,
     ) -> None:
-        self._depth, self._raw, self.kind = depth, raw, Image
+        self._depth, self._raw, self._reliable = depth, raw, reliable
+        self.kind, self.paused = Image, False
         self._node, self._on_image = node, on_image
         self._topic = node.resolve_topic_name(topic)
         self._offer: tuple[Any, ...] | None = None
@@ -51,22 +53,32 @@ class CameraFeed:
         return f"no images on {self._topic}; image topics that exist: {', '.join(others) or 'none'}"
 
     def _match_publisher(self) -> None:
-        """Be reliable if the camera is: by best effort, large frames often arrive incomplete."""
-        if self._subscription and time.monotonic() - self._heard_at < 0.3:
+        if self._offer and not self.paused and time.monotonic() - self._heard_at < 0.3:
             return
+        offer = None if self.paused else self._on_offer() or self._offer
+        if offer == self._offer:
+            return
+        if self._offer:
+            self._node.destroy_subscription(self._subscription)
+        if offer:
+            self.kind, reliability, durability = offer
+            qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
+            self._subscription = self._node.create_subscription(
+                self.kind, self._topic, self._hear, qos, raw=self._raw
+            )
+        self._offer = offer
+
+    def _on_offer(self) -> tuple[Any, ...] | None:
+        """Be reliable if the camera is: by best effort, large frames often arrive incomplete."""
         for publisher in self._node.get_publishers_info_by_topic(self._topic):
             if kind := _TYPES.get(publisher.topic_type):
-                offered = publisher.qos_profile
-                offer = (kind, offered.reliability, offered.durability)
-                if offer != self._offer:
-                    if self._subscription:
-                        self._node.destroy_subscription(self._subscription)
-                    qos = QoSProfile(depth=self._depth, reliability=offer[1], durability=offer[2])
-                    self._subscription = self._node.create_subscription(
-                        kind, self._topic, self._hear, qos, raw=self._raw
-                    )
-                    self._offer, self.kind = offer, kind
-                return
+                qos = publisher.qos_profile
+                return (
+                    kind,
+                    qos.reliability if self._reliable else ReliabilityPolicy.BEST_EFFORT,
+                    qos.durability,
+                )
+        return None
 
     def _hear(self, image: Any) -> None:
         self._heard_at = time.monotonic()

@@ -26,7 +26,9 @@ class PerceptionNode(GoalieNode):
         self._announce = self.parameter(
             "announce", False, "Print each shot's outcome and the score."
         )
-        self._observer, self._stamps = Observer(self.table_parameter()), StampRepairer()
+        table = self.table_parameter()
+        self._observer, self._stamps = Observer(table), StampRepairer()
+        self._expected_rate = table.camera.fps
         self._referee = self._observer.referee
         self._fault: str | None = None
         self._rover_seen = False
@@ -91,6 +93,13 @@ class PerceptionNode(GoalieNode):
             return Status(
                 Level.ERROR,
                 f"the frame rate is below {LOWEST_RATE} fps, too low to play: {advice}",
+                values,
+            )
+        if rate < 0.7 * self._expected_rate and not self.lockstep:
+            causes = "the camera has slowed in the dark, or large frames are being lost (see docs/reference.md)"
+            return Status(
+                Level.WARN,
+                f"the frame rate is well below {self._expected_rate:g} fps: {causes}",
                 values,
             )
         return Status(Level.OK, "tracking", values)

@@ -4,7 +4,7 @@ import json
 import math
 import time
 
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import Polygon, PoseStamped, TwistStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Empty, String
 
@@ -48,6 +48,7 @@ class SimulatorNode(GoalieNode):
             self._outcomes = self.create_publisher(String, topics.OUTCOME, 10)
         else:
             self.create_subscription(String, topics.OUTCOME, self._on_verdict, 10)
+        self.create_subscription(Polygon, topics.SHOT, self._on_shot, 1)
         self.create_subscription(TwistStamped, topics.CMD_VEL, self._on_command, self.newest_only)
 
         self._world.run_until(
@@ -83,6 +84,10 @@ class SimulatorNode(GoalieNode):
         if self._replies == 0:
             self._world.run_until(self._world.now + self._world.frame_period)
             self._publish_frame()
+
+    def _on_shot(self, drag: Polygon) -> None:
+        if len(drag.points) == 2:
+            self._world.strike(*((point.x, point.y) for point in drag.points))
 
     def _on_verdict(self, outcome: String) -> None:
         self._refereed.append(outcome.data)

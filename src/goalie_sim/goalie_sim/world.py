@@ -20,6 +20,7 @@ from goalie_sim.camera import Flaws, SimulatedCamera
 PAUSE = 1.0
 """Seconds from one ball's leaving the table to the next shot."""
 _REST = 0.3  # every other ball is put down this long before it is struck
+_PERSONS_TURN = 8.0  # after a person's shot, before the simulator shoots again
 _ROLL_ON = 0.4  # after its outcome, before the ball is picked up
 
 
@@ -41,7 +42,7 @@ class World:
         self._launch: Point | None = None
         self._decided = False
         self._struck = 0
-        self._wait_until = 0.0
+        self._wait_until = self._yield_until = 0.0
 
     @property
     def rover(self) -> Pose:
@@ -59,6 +60,23 @@ class World:
     def shoot(self, shots: float) -> None:
         """Take this many shots, after a pause."""
         self._shots_left, self._wait_until = shots, self.now + PAUSE
+
+    def strike(self, start: Point, end: Point) -> None:
+        """A person's shot from `start` towards `end`. A drag of half the field is the fastest."""
+        (slowest, fastest), body = self._table.ball.speed, self.body
+        drag, radius = math.dist(start, end), self._table.ball.diameter / 2
+        if not end[1] - start[1] > 0.2 * drag:  # it would never come down the field
+            return
+        speed = min(max(2 * drag / self._table.field.length * fastest, slowest), fastest)
+        body["ball_x"] = min(max(start[0], radius), self._table.field.width - radius)
+        body["ball_y"] = min(max(start[1], radius), 0.6 * self._table.contact_y)
+        body["ball_vx"] = body["ball_vy"] = body["touched"] = 0
+        self._launch = ((end[0] - start[0]) * speed / drag, (end[1] - start[1]) * speed / drag)
+        self._decided, self._wait_until, self._yield_until = (
+            False,
+            self.now + _REST,
+            self.now + _PERSONS_TURN,
+        )
 
     def command(self, left: float, right: float) -> None:
         far, near = self._wheels.speeds(left, right)
@@ -88,7 +106,7 @@ class World:
         if self._launch is not None:
             (self.body["ball_vx"], self.body["ball_vy"]), self._launch = self._launch, None
         elif self.ball is None:
-            if self._shots_left > 0:
+            if self._shots_left > 0 and self.now > self._yield_until:
                 self._put_ball_down()
         elif self._decided:
             self.body["ball_x"], self.body["ball_y"], self._decided = math.nan, 0, False

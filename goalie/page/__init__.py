@@ -1,0 +1,1 @@
+"""The live page: its server, and what it shows in play and in calibration."""

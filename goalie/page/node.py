@@ -1,0 +1,187 @@
+"""The page node. While no browser is open, it does not even listen to the camera."""
+
+import math
+import time
+from collections import deque
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point32, Polygon, PoseStamped
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Image, Joy
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from goalie.page.server import Order, PageServer, data_url
+from goalie_core import topics
+from goalie_core.errors import GoalieError
+from goalie_core.field import FIRST_BALL_Y, SIZE, Picture
+from goalie_core.health import Level, Status
+from goalie_core.images import grey_picture
+from goalie_core.lens import lens_from_message, lens_of, plain_lens
+from goalie_core.node import GoalieNode
+from goalie_core.scene import Sketcher, rover_outline
+from goalie_core.view import View, field_corners, field_outline, view_of
+from goalie_core.wire import read_pose
+from goalie_perception.feed import CameraFeed
+
+_WATCHED = {topics.OBSERVATION: Image, topics.ROVER_POSE: PoseStamped, topics.ACTION: Joy}
+_SILENT_AFTER = 3.0
+_IDEAL_ZOOM = 12
+
+
+class PageNode(GoalieNode):
+    def __init__(self) -> None:
+        super().__init__("page")
+        self._table = self.table_parameter()
+        self._lens = lens_of(self._table.camera)
+        self._simulated = self.parameter("simulated", False, "Offer to take shots by dragging.")
+        self._with_camera = self.parameter(
+            "camera", True, "Whether there is a camera image to show."
+        )
+        self._newest: dict[str, Any] = {}
+        self._listeners: list[Any] = []
+        self._outcomes: deque[str] = deque(maxlen=24)
+        self._shots = self._saves = 0
+        self._statuses: dict[str, tuple[float, Any]] = {}
+        self._notice = ""
+        self._view: View | None = None
+
+        self._feed = CameraFeed(
+            self, topics.IMAGE, partial(self._keep, topics.IMAGE), reliable=False
+        )
+        self._feed.paused = True
+        self.create_subscription(String, topics.OUTCOME, self._on_outcome, 100)
+        self.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, 10)
+        self._joystick = self.create_publisher(Joy, topics.JOY, 1)
+        self._shooter = self.create_publisher(Polygon, topics.SHOT, 1)
+        self._drive = {
+            name: self.create_client(Trigger, name) for name in (topics.ARM, topics.STOP)
+        }
+        self._server = PageServer(
+            self, self.parameter("port", 0, "To serve on. If it is taken, any other.")
+        )
+        self.create_timer(0.2, self._listen_while_watched)
+
+    def _listen_while_watched(self) -> None:
+        self._feed.paused = not (self._server.viewers and self._with_camera)
+        if self._server.viewers and not self._listeners:
+            qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+            self._listeners = [
+                self.create_subscription(kind, topic, partial(self._keep, topic), qos)
+                for topic, kind in _WATCHED.items()
+            ]
+        while self._listeners and not self._server.viewers:
+            self.destroy_subscription(self._listeners.pop())
+
+    def _keep(self, topic: str, message: Any) -> None:
+        self._newest[topic] = (time.monotonic(), message)
+
+    def _fresh(self, topic: str) -> Any:
+        """An old picture would pass for a still table."""
+        heard_at, message = self._newest.get(topic, (-math.inf, None))
+        return message if time.monotonic() - heard_at < 1 else None
+
+    def _on_outcome(self, outcome: String) -> None:
+        self._outcomes.append(outcome.data)
+        self._shots, self._saves = self._shots + 1, self._saves + (outcome.data == "save")
+
+    def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
+        for status in diagnostics.status:
+            space, _, name = status.name.rpartition("/")
+            if space == self.get_namespace() and name != self.get_name():
+                self._statuses = self._statuses | {name: (time.monotonic(), status)}
+
+    def snapshot(self) -> dict[str, Any]:
+        action, statuses = self._fresh(topics.ACTION), self._statuses
+        snapshot = {
+            "mode": "simulation" if self._simulated else "robot",
+            "score": {"shots": self._shots, "saves": self._saves, "recent": list(self._outcomes)},
+            "health": [_described(name, *heard) for name, heard in sorted(statuses.items())],
+            "values": {
+                each.key: each.value for _, status in statuses.values() for each in status.values
+            },
+            "scores": np.nan_to_num(action.axes[1:]).tolist()
+            if action and any(action.buttons)
+            else [],
+            "notice": self._notice,
+        }
+        try:
+            return snapshot | self._pictures()
+        except GoalieError:  # perception meets the same fault, and its diagnostic names it
+            return snapshot
+
+    def _pictures(self) -> dict[str, Any]:
+        table, small, image = (
+            self._table,
+            self._fresh(topics.OBSERVATION),
+            self._fresh(topics.IMAGE),
+        )
+        observation = grey_picture(small) if small else None
+        shown: dict[str, Any] = (
+            {} if observation is None else {"observation": data_url(observation, lossless=True)}
+        )
+        if image:
+            picture = grey_picture(image)
+            shown |= {"picture": data_url(picture), "size": picture.shape[::-1]}
+            lens = self._lens or (lens_from_message(self._feed.info) if self._feed.info else None)
+            view = self._view = view_of(table, (picture.shape[1], picture.shape[0]), lens)
+        elif observation is not None and not self._with_camera:
+            picture, view = self._enlarged(observation)
+            shown, self._view = (
+                shown | {"picture": data_url(picture, lossless=True), "size": view.size},
+                view,
+            )
+        else:
+            return shown
+        shown["outline"] = view.to_pixels(field_outline(table)).tolist()
+        if (message := self._fresh(topics.ROVER_POSE)) and (pose := read_pose(message)):
+            shown["rover"] = view.to_pixels(
+                rover_outline(pose, table), table.rover.marker_height
+            ).tolist()
+        if observation is not None and (ball := Sketcher(table).ball_in(observation)):
+            [shown["ball"]] = view.to_pixels([ball], table.ball.marker_height).tolist()
+        return shown
+
+    def _enlarged(self, observation: Picture) -> tuple[Picture, View]:
+        """The ideal view has no camera, so the observation takes its place."""
+        table, side, corners = self._table, SIZE * _IDEAL_ZOOM, field_corners(self._table)
+        cells = np.multiply(corners, (table.columns_per_metre, table.rows_per_metre)) + np.array(
+            [0, FIRST_BALL_Y]
+        )
+        picture = cv2.resize(observation, (side, side), interpolation=cv2.INTER_NEAREST)
+        return np.asarray(picture), View(
+            corners, (cells * _IDEAL_ZOOM).tolist(), plain_lens((side, side))
+        )
+
+    def obey(self, order: Order) -> None:
+        if service := self._drive.get(order.do):
+            self._notice = "The drive has not answered."
+            service.call_async(Trigger.Request()).add_done_callback(self._on_answer)
+        elif order.do in ("drive", "release"):
+            # As a joystick would say it: left is positive, and its first button holds the rover.
+            self._joystick.publish(Joy(axes=[-order.share], buttons=[int(order.do == "drive")]))
+        elif order.do == "shoot" and len(order.pixels) == 2 and self._view and self._simulated:
+            self._shooter.publish(
+                Polygon(points=[Point32(x=x, y=y) for x, y in self._view.to_table(order.pixels)])
+            )
+
+    def _on_answer(self, future: Any) -> None:
+        answer = future.result()
+        self._notice = "" if answer.success else f"Cannot arm: {answer.message}"
+
+    def status(self) -> Status:
+        return Status(Level.OK, f"serving {self._server.address}")
+
+
+def _described(name: str, heard_at: float, status: Any) -> dict[str, Any]:
+    if time.monotonic() - heard_at > _SILENT_AFTER:
+        return {
+            "name": name,
+            "level": Level.ERROR,
+            "message": "has gone silent: look at its terminal",
+        }
+    return {"name": name, "level": status.level[0], "message": status.message}
