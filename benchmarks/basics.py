@@ -62,7 +62,7 @@ def paper_task(seed: int, folder: Path) -> None:
         for run, look in ((plain, "plain"), (plain, "rich"), (rich, "rich"))
     )
     print(
-        f"seed {seed}: {seconds:.1f} s for the whole command; of 10,000 shots it saves {plain_saves}, "
+        f"seed {seed}: {seconds:.1f} s in all; of 10,000 shots it saves {plain_saves}, "
         f"then on the rich look {before} at once and {after} after 10,000 steps"
     )
 
@@ -72,9 +72,8 @@ def graph_and_replay(folder: Path) -> None:
     print(f"goalie sim --shots 200 --fast: {seconds:.0f} s, {result.strip()}")
     goalie("sim", "--shots", 30, "--fast", "--record", folder / "bag")
     seconds, result = goalie("replay", folder / "bag", "--table", DEFAULT_TABLE, "--json")
-    print(
-        f"goalie replay: {json.loads(result)['frames'] / 30 / seconds:.0f} times real time, with start-up"
-    )
+    played = json.loads(result)["frames"] / 30
+    print(f"goalie replay: {played / seconds:.0f} times real time, with start-up")
 
 
 def main() -> None:

@@ -106,8 +106,10 @@ def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
         row["shots"] for row in metrics if row["save_rate"] >= metrics[-1]["save_rate"] - 0.01
     )
     print(
-        f"table {seed}, {factors}: old policy {rates['old']:.2%}, after 100 shots {rates['new']:.2%}, "
-        f"trained on the true figures {rates['true']:.2%}, which took {needed:,.0f} shots to come within a point",
+        f"table {seed}, {factors}: old policy {rates['old']:.2%}, "
+        f"after 100 shots {rates['new']:.2%}, "
+        f"trained on the true figures {rates['true']:.2%}, "
+        f"which took {needed:,.0f} shots to come within a point",
         flush=True,
     )
 

@@ -18,6 +18,7 @@ from benchmarks.stand_in import StandIn, isolate
 from goalie.graph import robot_graph
 from goalie.launcher import command_line
 from goalie.options import RobotOptions
+from goalie_core.process import allow_large_images
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
 
@@ -84,6 +85,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
     isolate(90)
+    allow_large_images()  # for the stand-in camera, as the docs advise for a real one
     table = load_table(DEFAULT_TABLE)
     compare("640x480 at 30 fps", table, arguments.seconds, arguments.rounds)
     compare("1920x1080 at 60 fps", full_hd(table), arguments.seconds, 1)

@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.random_tables import random_table
 from benchmarks.stand_in import StandIn, isolate
 from benchmarks.transfer import reference_saves
+from goalie_core.process import allow_large_images
 from goalie_core.table_file import update_table
 
 GOALIE = [sys.executable, "-m", "goalie"]
@@ -61,11 +62,12 @@ def afternoon(seed: int, shots: int, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=int, nargs="*", default=[0, 1], help="their seeds")
+    parser.add_argument("tables", type=int, nargs="*", default=[20, 21], help="their seeds")
     parser.add_argument("--shots", type=int, default=60)
     parser.add_argument("--domain", type=int, default=91, help="a free ROS_DOMAIN_ID")
     arguments = parser.parse_args()
     isolate(arguments.domain)
+    allow_large_images()  # for the stand-in camera, as the docs advise for a real one
     for seed in arguments.tables:
         with tempfile.TemporaryDirectory() as folder:
             afternoon(seed, arguments.shots, Path(folder))

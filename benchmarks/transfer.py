@@ -151,9 +151,9 @@ def summarise(results: list[dict], shots: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first table's seed")
+    parser.add_argument("--first", type=int, default=20, help="the first table's seed")
     parser.add_argument("--tables", type=int, default=20)
-    parser.add_argument("--shots", type=int, default=300)
+    parser.add_argument("--shots", type=int, default=250)
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -113,6 +113,12 @@ def test_one_hidden_led_is_borne_for_a_while_but_not_for_ever(table):
     assert scene.show(None).rover.x == pytest.approx(0.5, abs=0.002)
 
 
+def test_a_passing_ball_does_not_stand_in_for_a_hidden_led(table):
+    scene = Scene(table)
+    for ball in [(0.6, 1.05), (0.56, 1.11), (0.54, 1.09), (0.52, 1.07)]:
+        assert scene.show(ball, LEDS[:1]).rover == pytest.approx((0.5, 1.2, 0), abs=0.01)
+
+
 def test_a_rover_on_a_rail_needs_one_led(table):
     scene = Scene(table.replace(rover={"marker_spacing": 0}))
     scene.now += 1

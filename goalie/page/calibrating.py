@@ -13,6 +13,7 @@ from goalie_core.table import Corners, Lens, Pixel, Table
 from goalie_core.table_file import validated
 from goalie_core.view import View, field_outline, view_of
 
+_LIFT = (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
 _STRAIGHT_WIDTH = 200
 _GRID = 24  # the straightening is worked out on a grid this fine, and stretched
 
@@ -26,7 +27,7 @@ class CalibrationPage:
         self.lens: Lens | None = None
         self.news = "Waiting for the camera."
         self.asking = False
-        """Corners can be changed, and motion allowed, only while calibration waits for an answer."""
+        """Only then can the corners be changed, or motion be allowed."""
         self.accepted: Corners | None = None
         self.may_move = self.stopped = False
 
@@ -45,9 +46,7 @@ class CalibrationPage:
             return snapshot
         size = (picture.shape[1], picture.shape[0])
         # Behind its filter the camera is nearly blind to the walls, so the dark is lifted.
-        lifted = np.asarray(
-            cv2.LUT(picture, (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8))
-        )
+        lifted = np.asarray(cv2.LUT(picture, _LIFT), np.uint8)
         snapshot |= {"picture": data_url(lifted), "size": size}
         if len(self._pixels) < 4:
             return snapshot

@@ -8,6 +8,7 @@ from goalie_drive.estimator import Estimator, RoverState
 
 _STEEPEST_APPROACH = 0.3  # radians to the line
 _LINE_GAIN = 8.0  # radians for each metre off the line, at low speed
+_CREEP = 0.01  # m/s; crossing the dead band for less would only make the motors buzz
 _HOME_WITHIN = 0.008
 _LEAVE_REST_BEYOND = 0.025
 _RECENTRING_SHARE = 0.7
@@ -47,6 +48,8 @@ class Pilot:
         turn_rate = self._turn_rate(state, speed) - veer if self._steers else 0.0
         spread = _within(turn_rate * self._track / 2, top / 2)
         speed = _within(speed, top - abs(spread))
+        if abs(speed) + abs(spread) < _CREEP:
+            return self.stop(now)
         wanted = ((speed + spread) / charge, (speed - spread) / charge)
         commands = self._wheels.commands(*self._dithered(wanted))
         far, near = self._wheels.speeds(*commands)

@@ -96,7 +96,7 @@ class PerceptionNode(GoalieNode):
                 values,
             )
         if rate < 0.7 * self._expected_rate and not self.lockstep:
-            causes = "the camera has slowed in the dark, or large frames are being lost (see docs/reference.md)"
+            causes = "the camera has slowed in the dark, or large frames are being lost"
             return Status(
                 Level.WARN,
                 f"the frame rate is well below {self._expected_rate:g} fps: {causes}",

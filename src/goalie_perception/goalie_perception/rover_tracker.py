@@ -13,7 +13,10 @@ _MEMORY = 0.5
 """Seconds for which the last pose says where to look."""
 _ONE_LED_TIME = 0.6
 """Seconds for which one LED of two will do. Meanwhile the heading is not measured."""
+_DOUBT_TIME = 0.25
+"""Seconds for which a pair of LEDs is disbelieved because the rover could not have got there."""
 _SPACING_TOLERANCE = 0.25
+_SIDEWAYS_NOISE = 0.012
 _STEEPEST = 1.1
 
 Match = tuple[float, Pose, tuple[Light, ...]]
@@ -41,7 +44,7 @@ class RoverTracker:
             expected = self.last._replace(x=self.last.x + self._speed * min(elapsed, 0.15))
 
         matches = self._on_rail(near) if self._rover.on_rail else self._pairs(near)
-        if expected is not None:
+        if expected is not None and now - self._whole_at < _DOUBT_TIME:
             matches = self._judged(matches, expected, 0.03 + self._fastest * elapsed)
         if matches:
             self._whole_at = now
@@ -90,6 +93,8 @@ class RoverTracker:
         for cost, pose, lights in matches:
             along, across = abs(pose.x - expected.x), abs(pose.y - expected.y)
             turned = abs(pose.heading - expected.heading) * self._rover.marker_spacing / 2
-            if along < reach and across < 0.01 + reach / 4 and turned < reach:
+            # Wheels do not slide sideways. A pair that has is one LED and the passing ball.
+            drift = abs(self._speed * math.sin(expected.heading)) * 0.15
+            if along < reach and across < _SIDEWAYS_NOISE + drift:
                 judged.append((cost + along + 2 * (across + turned), pose, lights))
         return judged
