@@ -9,7 +9,7 @@ from sensor_msgs.msg import Image, Joy
 
 
 def main(role: str) -> None:
-    rclpy.init()
+    rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
     node = rclpy.create_node(f"bare_{role}")
 
     def relay(source: tuple[type, str], replies: dict[str, object]) -> None:

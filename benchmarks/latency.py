@@ -4,13 +4,16 @@ Only frames with the ball on its way count, since the policy rests during the ot
 """
 
 import argparse
+import asyncio
 import math
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import aiohttp
 import numpy as np
 import psutil
 
@@ -22,6 +25,7 @@ from goalie_core.process import allow_large_images
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
 
+PORT = 8659
 ROLES = ["perception", "policy", "drive"]
 
 
@@ -47,25 +51,51 @@ def measure(
             memory = [psutil.Process(each.pid).memory_info().rss / 1e6 for each in processes]
             return list(hardware.latencies), answered, memory
         finally:
-            for process in processes:
-                process.kill()
+            for process in reversed(processes):
+                process.terminate()
                 process.wait()
 
 
-def compare(name: str, table: Table, seconds: float, rounds: int) -> None:
+def browse(port: int, pause: float) -> None:
+    """Ask the page for a snapshot after every pause, as a browser does. Its drawing is left out."""
+
+    async def look() -> None:
+        await asyncio.sleep(2)
+        async with aiohttp.ClientSession() as session:
+            live = await session.ws_connect(f"http://127.0.0.1:{port}/live")
+            while True:
+                await live.send_json({"do": "look"})
+                await asyncio.sleep(pause)
+                await live.receive()
+
+    asyncio.run(look())
+
+
+def compare(name: str, table: Table, seconds: float, rounds: int, extras: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "table.yaml"
         update_table(path, table.model_dump(exclude_none=True))
+
+        def robot(**options: str) -> list[list[str]]:
+            graph = robot_graph(RobotOptions(table=str(path), arm=True, port=PORT, **options))
+            return [command_line(node) for node in graph]
+
+        def browser(pause: float) -> list[str]:
+            return [sys.executable, "-m", "benchmarks.latency", "--browse", str(pause)]
+
         graphs = {
             "bare": [[sys.executable, "-m", "benchmarks.bare_node", role] for role in ROLES],
-            "goalie": [
-                command_line(node) for node in robot_graph(RobotOptions(table=str(path), arm=True))
-            ],
+            "goalie": robot(),
         }
+        if extras:
+            graphs["with a browser"] = [*robot(), browser(0.05)]
+            graphs["with a stalled browser"] = [*robot(), browser(600)]
+            graphs["recording"] = robot(record=f"{scratch}/bag")
         results = {graph: [] for graph in graphs}
         for _ in range(rounds):  # in turns, so that both meet the same machine
             for graph, commands in graphs.items():
                 results[graph].append(measure(table, commands, seconds))
+                shutil.rmtree(f"{scratch}/bag", ignore_errors=True)
     floor = np.median(np.concatenate([each[0] for each in results["bare"]]))
     for graph, runs in results.items():
         latencies = np.concatenate([each[0] for each in runs])
@@ -81,14 +111,17 @@ def compare(name: str, table: Table, seconds: float, rounds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=15)
+    parser.add_argument("--seconds", type=float, default=12)
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--browse", type=float, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.browse:
+        browse(PORT, arguments.browse)
     isolate(90)
     allow_large_images()  # for the stand-in camera, as the docs advise for a real one
     table = load_table(DEFAULT_TABLE)
-    compare("640x480 at 30 fps", table, arguments.seconds, arguments.rounds)
-    compare("1920x1080 at 60 fps", full_hd(table), arguments.seconds, 1)
+    compare("640x480 at 30 fps", table, arguments.seconds, arguments.rounds, extras=True)
+    compare("1920x1080 at 60 fps", full_hd(table), arguments.seconds, 1, extras=False)
 
 
 if __name__ == "__main__":

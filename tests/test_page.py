@@ -166,10 +166,10 @@ def test_corners_are_clicked_and_dragged_and_the_space_bar_stops_calibration(
         for pixel in [*first_three, (300, 400)]:
             browser.point_at(browser.keys(), pixel).click().perform()
         wait_until(lambda: browser["straight"].get_attribute("src"))
-        assert bright_columns(browser) != pytest.approx([84, 116], abs=4)
+        assert bright_columns(browser) != pytest.approx([102, 137], abs=4)
         browser.drag((300, 400), near_left)
         wait_until(
-            lambda: bright_columns(browser) == pytest.approx([84, 116], abs=4)
+            lambda: bright_columns(browser) == pytest.approx([102, 137], abs=4)
         )  # the rover's LEDs
 
         browser["accept"].click()
@@ -185,13 +185,13 @@ def test_corners_are_clicked_and_dragged_and_the_space_bar_stops_calibration(
 
 
 def bright_columns(browser):
-    """The first and last bright column along the bottom of the straightened picture."""
+    """The first and last bright column along the rover's line in the straightened picture."""
     script = """const image = document.getElementById("straight");
-        const pen = new OffscreenCanvas(200, 240).getContext("2d");
+        const pen = new OffscreenCanvas(240, 288).getContext("2d");
         pen.drawImage(image, 0, 0);
-        return [...pen.getImageData(0, 232, 200, 8).data];"""
+        return [...pen.getImageData(0, 260, 240, 8).data];"""
     columns = np.flatnonzero(
-        np.reshape(browser.execute_script(script), (8, 200, 4))[..., 0].max(axis=0) > 130
+        np.reshape(browser.execute_script(script), (8, 240, 4))[..., 0].max(axis=0) > 130
     )
     return columns[[0, -1]].tolist() if len(columns) else [0, 0]
 

@@ -14,7 +14,8 @@ from goalie_core.table_file import validated
 from goalie_core.view import View, field_outline, view_of
 
 _LIFT = (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
-_STRAIGHT_WIDTH = 200
+_STRAIGHT_WIDTH = 240
+_MARGIN = 0.1  # of the field, on each side
 _GRID = 24  # the straightening is worked out on a grid this fine, and stretched
 
 
@@ -81,7 +82,10 @@ class CalibrationPage:
         )
 
     def _straightened(self, picture: Picture, view: View) -> Picture:
-        field, shares = self._table.field, (np.arange(_GRID) + 0.5) / _GRID
+        field, shares = (
+            self._table.field,
+            (np.arange(_GRID) + 0.5) / _GRID * (1 + 2 * _MARGIN) - _MARGIN,
+        )
         grid = view.to_pixels(np.dstack(np.meshgrid(shares * field.width, shares * field.length)))
         size = (_STRAIGHT_WIDTH, round(_STRAIGHT_WIDTH * field.length / field.width))
         columns, rows = (

@@ -29,6 +29,7 @@ export class Field {
       image.src = picture;
       await image.decode();
       this.size = size;
+      this.canvas.style.setProperty("--aspect", size[0] / size[1]);
     }
     const zoom = devicePixelRatio / this.unit;
     [this.canvas.width, this.canvas.height] = this.size.map((side) => side * zoom);

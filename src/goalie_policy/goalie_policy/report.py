@@ -17,6 +17,7 @@ from goalie_policy.evaluation import Keeper, Score, play_shots
 
 TEST_SHOTS = 2000
 _CURVES = {"save_rate": "Save rate (validation)", "average_q": "Average Q", "loss": "Loss"}
+_UNUSED = {"fast": {"memory"}, "paper": {"rollout", "trace"}}
 _ANIMATION_STEPS = 160
 
 
@@ -32,7 +33,7 @@ def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
         plan=plan,
         last=checkpoint.metrics[-1],
         score=result,
-        settings=plan.recipe.model_dump() | (plan.metadata.table or {}),
+        settings=plan.recipe.model_dump(exclude=_UNUSED[plan.method]) | (plan.metadata.table or {}),
         charts=[_embedded(chart, "svg+xml") for chart in _charts(checkpoint, places[~saved])],
         animation=_embedded(_animation(checkpoint, keeper), "gif"),
     )
