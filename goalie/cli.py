@@ -73,7 +73,9 @@ def parser() -> argparse.ArgumentParser:
     _task_flags(sub, required=False)
     _recipe_flags(sub, "KEY=VALUE")
     sub.add_argument(
-        "--look", default="plain", help="plain, soft, uneven or rich; a list trains in stages"
+        "--look",
+        default="plain",
+        help="plain, soft, uneven, rich or covered; a list trains in stages",
     )
     sub.add_argument(
         "--from", dest="parent", type=Path, metavar="RUN", help="start from this run's network"
@@ -100,7 +102,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("policy", type=Path, help="a policy.onnx")
     _task_flags(sub)
     sub.add_argument(
-        "--look", default="plain", help="of the paper task: plain, soft, uneven or rich"
+        "--look", default="plain", help="of the paper task: plain, soft, uneven, rich or covered"
     )
     sub.add_argument("--shots", type=_whole(1, 10**7), default=10_000, help="(default: 10000)")
     _seed_flag(sub)
@@ -150,6 +152,40 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--shots", type=_whole(1, 20), default=5, help="(default: 5)")
     _seed_flag(sub)
     sub.add_argument("--out", type=Path, required=True, help="a new GIF file")
+
+    example = "--task paper --method dagger --out run"
+    sub = command("imitate", "imitate:run", "train a policy to copy an expert", example, "train")
+    _task_flags(sub)
+    sub.add_argument("--method", choices=["bc", "dagger", "smile", "searn"], required=True)
+    teacher = sub.add_mutually_exclusive_group()
+    teacher.add_argument(
+        "--expert", default="interceptor", help="interceptor, a policy.onnx, or file.py:function"
+    )
+    teacher.add_argument(
+        "--bag", type=Path, action="append", default=[], help="a recording of a person driving"
+    )
+    sub.add_argument("--model", choices=["centres", "cnn", "lstm"], default="centres")
+    sub.add_argument(
+        "--active", action="store_true", help="DAgger asks the expert only when unsure"
+    )
+    sub.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting"
+    )
+    _seed_flag(sub)
+    _out_flags(sub, resumable=False)
+
+    sub = command(
+        "lecture",
+        "lecture:run",
+        "compare the imitation methods, with plots",
+        "--out lecture",
+        "train",
+    )
+    sub.add_argument("--seeds", type=_whole(1, 100), default=5, help="(default: 5)")
+    sub.add_argument(
+        "--scale", type=_share, default=1.0, help="the share of the usual training to do"
+    )
+    _out_flags(sub, resumable=False)
     return top
 
 
@@ -182,10 +218,11 @@ def _seed_flag(sub: Any) -> None:
     sub.add_argument("--seed", type=_whole(0, 2**32), default=0, help="(default: 0)")
 
 
-def _out_flags(sub: Any) -> None:
+def _out_flags(sub: Any, resumable: bool = True) -> None:
     sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
     again = sub.add_mutually_exclusive_group()
-    again.add_argument("--resume", action="store_true", help="carry on with the work in --out")
+    if resumable:
+        again.add_argument("--resume", action="store_true", help="carry on with the work in --out")
     again.add_argument("--overwrite", action="store_true", help="replace the work in --out")
 
 

@@ -19,7 +19,7 @@ def real_steps(shots: Iterable[Shot], plan: Plan) -> RealSteps | None:
     network, timing, rows = plan.new_network(), plan.arena.timing, []
     assert timing is not None
     for shot in shots:
-        seen = dict(_observations(shot, timing))
+        seen = dict(observations(shot, timing))
         for start, observation in seen.items():
             later = np.abs(np.array(shot.times) - shot.times[start] - timing.step_period).argmin()
             held = [shot.shares[index] for index in range(start, later) if index in seen]
@@ -39,7 +39,7 @@ def real_steps(shots: Iterable[Shot], plan: Plan) -> RealSteps | None:
     return RealSteps(*(torch.cat(column) for column in zip(*rows, strict=True))) if rows else None
 
 
-def _observations(shot: Shot, timing: Timing) -> Iterator[tuple[int, Observation]]:
+def observations(shot: Shot, timing: Timing) -> Iterator[tuple[int, Observation]]:
     """What a policy would have been shown, on each frame of the shot."""
     history, in_play = History(timing), shot.in_play
     for index, (time, frame, share) in enumerate(

@@ -3,7 +3,7 @@ from setuptools import setup
 setup(
     name="goalie_policy",
     version="0.1.0",
-    packages=["goalie_policy"],
+    packages=["goalie_policy", "goalie_policy.imitation"],
     package_data={"goalie_policy": ["*.onnx", "*.jinja"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/goalie_policy"]),

@@ -23,6 +23,8 @@ class Arena:
     table: Table | None = None
     timing: Timing | None = None
     look: str = "plain"
+    pace: float = 1
+    """A factor on the paper task's ball speeds."""
 
     def __post_init__(self) -> None:
         if self.look not in LOOKS:
@@ -34,5 +36,5 @@ class Arena:
 
     def task(self, lanes: int, rng: np.random.Generator, training: bool = False) -> Task:
         if self.table is None:
-            return PaperTask(lanes, rng, self.look)
+            return PaperTask(lanes, rng, self.look, self.pace)
         return TableTask(self.table, lanes, rng, self.timing, training)

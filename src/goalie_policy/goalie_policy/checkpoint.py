@@ -30,6 +30,8 @@ class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
     metrics: list[Metrics] = []
     outcomes: torch.Tensor = torch.zeros(0, dtype=torch.int8)
     """Of each shot played in training: +1 for a save and -1 for a goal."""
+    teacher: dict[str, torch.Tensor] | None = None
+    """The imitated network that this run started from."""
     real_steps: list[torch.Tensor] | None = None
     finished: bool = False
     test_save_rate: float = math.nan
@@ -37,8 +39,16 @@ class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
     def network(self, plan: Plan | None = None) -> QNetwork:
         """These weights, in a network for the checkpoint's plan or for another."""
         network = (plan or self.plan).new_network()
+        weights, imitation = self.weights, self.plan.imitation
+        if plan and not plan.imitation and imitation and imitation.mixes:
+            newest = f"members.{imitation.rounds - 1}."  # Q-learning goes on from one network
+            weights = {
+                name.removeprefix(newest): each
+                for name, each in weights.items()
+                if name.startswith(newest)
+            }
         try:
-            network.load_state_dict(self.weights)
+            network.load_state_dict(weights)
         except RuntimeError:
             raise GoalieError(
                 "the checkpoint's weights are for a network of another shape"

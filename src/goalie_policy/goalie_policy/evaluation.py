@@ -64,7 +64,19 @@ def score(keeper: Keeper, arena: Arena, shots: int, seed: int, stream: int = TES
 
 
 def learned_keeper(policy: Policy) -> Keeper:
-    return lambda task: policy.action_speeds[policy.scores(*task.observe()).argmax(axis=1)]
+    state = policy.blank_state(0)
+
+    def keeper(task: Task) -> Floats:
+        nonlocal state
+        state = (
+            state * ~task.fresh[:, None]
+            if len(state) == task.lanes
+            else policy.blank_state(task.lanes)
+        )
+        scores, state = policy.step(*task.observe(), state)
+        return np.asarray(policy.action_speeds[scores.argmax(axis=1)])
+
+    return keeper
 
 
 def scripted_keeper(script: Script) -> Keeper:

@@ -12,7 +12,7 @@ import torch
 from goalie_core.errors import GoalieError
 from goalie_core.files import write_atomically
 from goalie_policy.networks import QNetwork
-from goalie_policy.policy_file import METADATA_KEY, Metadata, Policy, probe
+from goalie_policy.policy_file import METADATA_KEY, STATE, Metadata, Policy, probe
 from goalie_sim.task import Task
 
 _CHECKED_STEPS = 12
@@ -24,6 +24,10 @@ _ON_A_THRESHOLD = 2
 def export(network: QNetwork, metadata: Metadata, task: Task, path: Path) -> None:
     names = ["frames", "recent_speeds"] if network.takes_recent_speeds else ["frames"]
     inputs = tuple(torch.from_numpy(each) for each in probe())[: len(names)]
+    outputs = ["scores"]
+    if network.state_size:
+        names, outputs = [*names, STATE], [*outputs, "next_state"]
+        inputs += (torch.zeros(1, network.state_size),)
     buffer = io.BytesIO()
     with warnings.catch_warnings(), torch.no_grad():
         # The newer exporter would take longer to start than training takes.
@@ -33,12 +37,13 @@ def export(network: QNetwork, metadata: Metadata, task: Task, path: Path) -> Non
             inputs,
             buffer,  # type: ignore[arg-type]
             input_names=names,
-            output_names=["scores"],
-            dynamic_axes={name: {0: "N"} for name in [*names, "scores"]},
+            output_names=outputs,
+            dynamic_axes={name: {0: "N"} for name in names + outputs},
             opset_version=17,
             dynamo=False,
         )
-        metadata = metadata.model_copy(update={"probe_scores": tuple(network(*inputs)[0].tolist())})
+        scores = network(*inputs)[0] if network.state_size else network(*inputs)
+    metadata = metadata.model_copy(update={"probe_scores": tuple(scores[0].tolist())})
     model = onnx.load_from_string(buffer.getvalue())
     onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
     with tempfile.NamedTemporaryFile(suffix=".onnx") as draft:
@@ -50,11 +55,16 @@ def export(network: QNetwork, metadata: Metadata, task: Task, path: Path) -> Non
 @torch.no_grad()
 def check_agreement(policy: Policy, network: QNetwork, task: Task) -> None:
     """In play, the policy must choose the network's best action, or one that ties with it."""
-    regrets = []
+    regrets, ours, theirs = (
+        [],
+        torch.zeros(task.lanes, network.state_size),
+        policy.blank_state(task.lanes),
+    )
     for _ in range(_CHECKED_STEPS):
         observation = task.observe()
-        values = network.values(network.encode(observation)).numpy()
-        actions = policy.scores(*observation).argmax(axis=1)
+        expected, ours = network.step(network.encode(observation), ours)
+        scores, theirs = policy.step(*observation, theirs)
+        values, actions = expected.numpy(), scores.argmax(axis=1)
         regrets.append(values.max(axis=1) - values[np.arange(task.lanes), actions])
         task.restart(task.step(policy.action_speeds[actions]) != 0)
     if np.count_nonzero(~(np.array(regrets) < _TIE)) > _ON_A_THRESHOLD:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import cross_entropy, mse_loss
 
 from goalie_core.field import ACTION_SPEEDS, Floats
 from goalie_policy.adam import Adam
@@ -15,6 +16,7 @@ from goalie_policy.recipes import Recipe
 from goalie_sim.task import Mask, Task
 
 SPEEDS = np.array(ACTION_SPEEDS)
+_TEACHER_WEIGHT = 0.3
 _WORST_MISS = 0.45  # of the field's width
 
 
@@ -61,6 +63,7 @@ class Learner:
         self.network, self.recipe = network, recipe
         self.optimiser = Adam(network)
         self.steps = 0
+        self.teacher: QNetwork | None = None
         self.real: RealSteps | None = None
         self.tally = Tally()
 
@@ -100,8 +103,15 @@ class Learner:
 
     def fit(self, features: Tensor, actions: NDArray[np.int64], targets: Floats) -> None:
         chosen = torch.from_numpy(actions).to(features.device)[:, None]
-        values = self.network.values(features).gather(1, chosen)[:, 0]
-        loss = torch.nn.functional.mse_loss(values, torch.from_numpy(targets).to(values))
+        values = self.network.values(features)
+        loss = mse_loss(values.gather(1, chosen)[:, 0], torch.from_numpy(targets).to(values))
+        if self.teacher and (hold := 1 - self.steps / self.recipe.teacher_steps) > 0:
+            # Until its values mean something, an imitated policy is held to what it did at first.
+            with torch.no_grad():
+                taught = (self.teacher.sharpness * self.teacher.values(features)).softmax(dim=1)
+            loss = loss + _TEACHER_WEIGHT * hold**2 * cross_entropy(
+                self.network.sharpness * values, taught
+            )
         self.optimiser.descend(loss, self.learning_rate)
         self.tally.losses.append(loss.item())
 

@@ -1,15 +1,19 @@
 """Q-networks. Each splits into `encode`, which has no weights, and `values`, which learns."""
 
+from functools import cache
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from goalie_core.field import ACTION_CELLS, FRAMES, KEEPER_ROW, LAST_BALL_Y, SIZE, Floats
+from goalie_core.field import ACTION_CELLS, FRAMES, KEEPER_ROW, LAST_BALL_Y, SIZE, Floats, Picture
 from goalie_core.timing import RECENT_STEPS
 from goalie_policy.sparse import FILTERS, KERNEL, PADDING, STRIDE, SparseConvolution, sparse_product
-from goalie_sim.task import Observation
+from goalie_sim.task import Observation, Task
 
 ACTIONS = len(ACTION_CELLS)
+SIDEWAYS = 3 + 3 * (FRAMES - 1) + RECENT_STEPS
+"""How many of the centres network's features change sign in a mirror."""
 _SPARSE_BELOW = 600  # lit pixels in a stack; more are quicker done densely
 _LAST_BALL_Y = LAST_BALL_Y / (SIZE / 2) - 1
 _ROUNDING = 1e-3  # so that rounding does not decide whether a straight shot is mirrored
@@ -18,6 +22,9 @@ _FAINTEST = 0.1  # less light than a tenth of one white cell is nothing
 
 class QNetwork(nn.Module):
     takes_recent_speeds = False
+    state_size = 0
+    sharpness = 20.0
+    """Turns values into logits, so that imitation learns differences of Q-values' size."""
 
     @property
     def device(self) -> torch.device:
@@ -29,6 +36,25 @@ class QNetwork(nn.Module):
 
     def values(self, features: Tensor) -> Tensor:
         raise NotImplementedError
+
+    def step(self, features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """The values and the next state. Only a recurrent network has any."""
+        return self.values(features), state
+
+
+class Mind:
+    """A network at play. It carries any state from step to step, and clears it for each shot."""
+
+    def __init__(self, network: QNetwork) -> None:
+        self.network, self._state = network, torch.zeros(0)
+
+    @torch.no_grad()
+    def values(self, task: Task) -> Floats:
+        if len(self._state) != task.lanes:
+            self._state = torch.zeros(task.lanes, self.network.state_size)
+        self._state[torch.from_numpy(task.fresh)] = 0
+        values, self._state = self.network.step(self.network.encode(task.observe()), self._state)
+        return values.cpu().numpy()
 
 
 class PaperNetwork(QNetwork):
@@ -88,7 +114,7 @@ class CentresNetwork(QNetwork):
             "motion_scale", 1 / torch.tensor(frame_gaps)[:, None], persistent=False
         )
         # Every task has room for recent speeds, so that any run can go on with any other task.
-        inputs = FRAMES + 4 + 4 * (FRAMES - 1) + RECENT_STEPS
+        inputs = SIDEWAYS + 2 * FRAMES
         self.head = nn.Sequential(
             nn.Linear(inputs, width),
             nn.LayerNorm(width),
@@ -100,10 +126,13 @@ class CentresNetwork(QNetwork):
         )
 
     def forward(self, frames: Tensor, recent: Tensor | None = None) -> Tensor:
+        return self.values(self.encode_densely(frames, recent))
+
+    def encode_densely(self, frames: Tensor, recent: Tensor | None = None) -> Tensor:
         light = frames.flatten(2).float()
         if self._floor:
             light = (light - self._floor).relu()
-        return self.values(self._features(light @ self.pooling, recent))
+        return self._features(light @ self.pooling, recent)
 
     def encode(self, observation: Observation) -> Tensor:
         pooled = sparse_product(observation.frames, self._floor, self._pooling)
@@ -137,6 +166,16 @@ class CentresNetwork(QNetwork):
         return torch.cat([side, side * sideways, seen[..., 0], 2 * ball_y, ball_vy], dim=1)
 
 
+def centres_of_light(frames: Picture) -> Floats:
+    """[stacks, frames, (keeper x, ball x, ball y)] in cells, with NaN for no ball."""
+    pooled = sparse_product(frames, 0, _pooling_weights()).astype(float)
+    light = pooled[..., [1, 0, 0]]
+    return np.asarray(
+        (pooled[..., [3, 2, 4]] / np.where(light > _FAINTEST, light, np.nan) + 1) * SIZE / 2
+    )
+
+
+@cache
 def _pooling_weights() -> Floats:
     """[pixels, 5]: the ball's and the keeper's light, their x, and the ball's y; -1 to 1."""
     y, x = (np.mgrid[:SIZE, :SIZE] + 0.5) / (SIZE / 2) - 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -14,9 +15,11 @@ from goalie_core.table import Table
 from goalie_core.table_file import validated
 from goalie_core.timing import Timing
 from goalie_policy.arena import Arena
+from goalie_policy.imitation.models import RecurrentNetwork, Vote
+from goalie_policy.imitation.settings import TUNED, Imitation
 from goalie_policy.networks import CentresNetwork, PaperNetwork, QNetwork
 from goalie_policy.policy_file import Metadata, table_figures
-from goalie_policy.recipes import Architecture, Method, Recipe, tuned_recipe
+from goalie_policy.recipes import Architecture, Method, Recipe, Start, tuned_recipe
 
 _PAPER_SHOT_STEPS = 20
 _NOISE_FLOOR = 56
@@ -32,6 +35,8 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
     seed: int = pydantic.Field(0, ge=0, lt=2**63)
     until: float | None = pydantic.Field(None, gt=0, le=1)
     freeze_convolutions: bool = False
+    imitation: Imitation | None = None
+    """If given, the run imitates, and only `width` in the recipe applies."""
 
     @pydantic.model_validator(mode="after")
     def _parts_agree(self) -> Plan:
@@ -40,7 +45,18 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
         Arena(self.table, look=self.look)
         if self.freeze_convolutions and self.architecture != "paper":
             raise ValueError("only the paper's network has convolutions to freeze")
+        if self.architecture == "lstm" and (self.imitation is None or self.imitation.mixes):
+            raise ValueError("the LSTM learns by bc or dagger only")
         return self
+
+    @property
+    def stride(self) -> int:
+        """Camera frames in one step of the policy."""
+        return (
+            round(Timing.for_table(self.table).step_period * self.table.camera.fps)
+            if self.table
+            else 1
+        )
 
     @property
     def arena(self) -> Arena:
@@ -74,6 +90,12 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
         )
 
     def new_network(self) -> QNetwork:
+        if self.imitation and self.imitation.mixes:
+            rounds = self.imitation.rounds
+            return Vote([self.new_member() for _ in range(rounds)], [1.0] * rounds)
+        return self.new_member()
+
+    def new_member(self) -> QNetwork:
         torch.manual_seed(self.seed)
         width, table, timing = self.recipe.width, self.table, self.arena.timing
         if self.architecture == "paper":
@@ -81,11 +103,16 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
             if self.freeze_convolutions:
                 network.freeze_convolutions()
             return network
+        make = (
+            partial(RecurrentNetwork, stride=self.stride)
+            if self.architecture == "lstm"
+            else CentresNetwork
+        )
         if table is None or timing is None:
-            return CentresNetwork(width, [1 / _PAPER_SHOT_STEPS] * 3, _NOISE_FLOOR, False)
+            return make(width, [1 / _PAPER_SHOT_STEPS] * 3, _NOISE_FLOOR, False)
         shot_time = table.contact_y / float(np.mean(table.ball.speed))
         gaps = [(older - newer) / shot_time for older, newer in pairwise(timing.frame_ages)]
-        return CentresNetwork(width, gaps, 0, True)
+        return make(width, gaps, 0, True)
 
 
 def make_plan(changes: dict[str, str], parent: Plan | None, **keys: Any) -> Plan:
@@ -93,8 +120,17 @@ def make_plan(changes: dict[str, str], parent: Plan | None, **keys: Any) -> Plan
     method = keys.get("method") or (parent.method if parent else "fast")
     own_architecture: Architecture = "paper" if method == "paper" else "centres"
     architecture = keys.get("architecture") or (parent.architecture if parent else own_architecture)
-    recipe = tuned_recipe(method, architecture, bool(keys.get("table")), bool(parent)).model_dump()
+    start: Start = (
+        "scratch" if parent is None else "imitation" if parent.imitation else "q-learning"
+    )
+    recipe = tuned_recipe(method, architecture, bool(keys.get("table")), start).model_dump()
     if parent:
         recipe["width"] = parent.recipe.width
     keys |= {"recipe": recipe | changes, "method": method, "architecture": architecture}
     return validated(Plan, keys, "the run's settings")
+
+
+def imitation_plan(method: str, changes: dict[str, Any], **keys: Any) -> Plan:
+    tuned = TUNED[method] | ({"augment": 0} if keys["architecture"] == "lstm" else {})
+    tuned |= {"batch": 64, "learning_rate": 1e-3} if keys["architecture"] == "paper" else {}
+    return make_plan({}, None, imitation=tuned | changes | {"method": method}, **keys)

@@ -91,15 +91,19 @@ class History:
 class Player:
     def __init__(self, policy: Policy, table: Table) -> None:
         self._policy, self._history = policy, History(policy.timing(table))
+        self._state = self._blank = policy.blank_state(1)
         self._speeds = policy.metadata.action_speeds
 
     def decide(self, frame: Picture, now: float) -> Decision:
         history = self._history
         history.add(frame, now)
         if not history.ball_in_play():
-            history.last_share = 0.0
+            history.last_share, self._state = 0.0, self._blank
             return Decision(None, None, [0.0] * len(self._speeds))
-        scores = self._policy.scores(history.stack(), history.recent_speeds())[0].tolist()
+        values, self._state = self._policy.step(
+            history.stack(), history.recent_speeds(), self._state
+        )
+        scores = values[0].tolist()
         action = scores.index(max(scores))
         history.last_share = self._speeds[action]
         return Decision(history.last_share, action, scores)

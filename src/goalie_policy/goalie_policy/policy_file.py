@@ -20,6 +20,7 @@ import onnxruntime
 
 SHIPPED_POLICY = Path(__file__).with_name("default_policy.onnx")
 METADATA_KEY = "goalie"
+STATE = "state"
 MAX_POLICY_BYTES = 200_000_000
 _SAME_WITHIN = 0.15
 _SAME_TIME_WITHIN = 0.02
@@ -70,10 +71,11 @@ class Policy:
             self._session = onnxruntime.InferenceSession(
                 content, options, ["CPUExecutionProvider"], enable_fallback=False
             )
-            self._inputs = [each.name for each in self._session.get_inputs()]
-            self._outputs = [self._session.get_outputs()[0].name]
+            shapes = {each.name: each.shape for each in self._session.get_inputs()}
+            self.state_size: int = shapes.pop(STATE, (0, 0))[1]
+            self._inputs = list(shapes)
             keys = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
-            scores = self.scores(*probe())
+            scores, _ = self.step(*probe(), self.blank_state(1))
         except Exception:  # onnxruntime's errors share no base class
             raise GoalieError(
                 f"{path}: damaged, or not a policy.onnx from `goalie train`"
@@ -87,10 +89,15 @@ class Policy:
                 f"{path}: damaged: its network no longer gives the scores that it did"
             )
 
-    def scores(self, frames: Picture, recent: Floats) -> Floats:
+    def blank_state(self, lanes: int) -> Floats:
+        """What a shot starts with. It is empty unless the policy is recurrent."""
+        return np.zeros((lanes, self.state_size), np.float32)
+
+    def step(self, frames: Picture, recent: Floats, state: Floats) -> tuple[Floats, Floats]:
+        """The scores, and the next state."""
         feed = dict(zip(self._inputs, (frames, recent), strict=False))
-        outputs: Any = self._session.run(self._outputs, feed)
-        return np.asarray(outputs[0])
+        outputs: Any = self._session.run(None, feed | {STATE: state} if self.state_size else feed)
+        return outputs[0], outputs[1] if self.state_size else state
 
     def timing(self, table: Table) -> Timing:
         period, ages = self.metadata.step_period, self.metadata.frame_ages

@@ -6,7 +6,8 @@ import pydantic
 from pydantic import Field
 
 Method = Literal["fast", "paper"]
-Architecture = Literal["centres", "paper"]
+Architecture = Literal["centres", "paper", "lstm"]
+Start = Literal["scratch", "q-learning", "imitation"]
 
 
 class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -30,6 +31,7 @@ class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fals
         0, ge=0, le=100, description="Of ending a field's width from the ball."
     )
     memory: int = Field(100_000, ge=100, le=250_000, description="Frames in the replay memory.")
+    teacher_steps: int = Field(0, ge=0, description="Over which an imitated policy is let go of.")
     reports: int = Field(40, ge=1, le=1000, description="Validations and checkpoints in a run.")
 
 
@@ -81,19 +83,23 @@ _FAST_WITH_PAPER_NETWORK = Recipe(
 
 
 def tuned_recipe(
-    method: Method, architecture: Architecture, on_table: bool, transfer: bool
+    method: Method, architecture: Architecture, on_table: bool, start: Start
 ) -> Recipe:
-    """A transfer starts from a trained network, so it is short and gentle and explores little."""
+    """From a trained network, a run is gentler and explores little."""
+    transfer: dict[str, float]
     if method == "paper":
-        recipe, changes = _PAPER_RECIPE, {"steps": 40_000, "reports": 40}
+        recipe, transfer = _PAPER_RECIPE, {"steps": 40_000, "reports": 40}
     elif architecture == "paper":
-        recipe, changes = _FAST_WITH_PAPER_NETWORK, {"steps": 40_000, "reports": 10}
+        recipe, transfer = _FAST_WITH_PAPER_NETWORK, {"steps": 40_000, "reports": 10}
     elif on_table:
-        recipe, changes = _FAST_ON_A_TABLE, {"steps": 5_000_000}
+        recipe, transfer = _FAST_ON_A_TABLE, {"steps": 5_000_000}
     else:
-        recipe, changes = (
-            _FAST_ON_PAPER_TASK,
-            {"steps": 10_000, "lanes": 25, "batch": 100, "reports": 5},
-        )
+        recipe = _FAST_ON_PAPER_TASK
+        transfer = {"steps": 10_000, "lanes": 50, "batch": 400, "learning_rate": 1e-4, "reports": 5}
     gentle = {"exploration_steps": 0, "learning_rate": 0.3 * recipe.learning_rate}
-    return recipe.model_copy(update=changes | gentle) if transfer else recipe
+    changes = {
+        "scratch": {},
+        "q-learning": gentle | transfer,
+        "imitation": gentle | {"teacher_steps": max(recipe.steps // 12, 80_000)},
+    }
+    return recipe.model_copy(update=changes[start])

@@ -33,7 +33,10 @@ def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
         plan=plan,
         last=checkpoint.metrics[-1],
         score=result,
-        settings=plan.recipe.model_dump(exclude=_UNUSED[plan.method]) | (plan.metadata.table or {}),
+        settings=(plan.imitation or plan.recipe).model_dump(
+            exclude={"method", *_UNUSED[plan.method]}
+        )
+        | (plan.metadata.table or {}),
         charts=[_embedded(chart, "svg+xml") for chart in _charts(checkpoint, places[~saved])],
         animation=_embedded(_animation(checkpoint, keeper), "gif"),
     )
@@ -54,11 +57,12 @@ def _charts(checkpoint: Checkpoint, goal_places: Floats) -> list[bytes]:
         charts.append(svg.getvalue())
         axes.clear()
 
-    steps = [row["steps"] / 1000 for row in checkpoint.metrics]
+    unit = "labels" if checkpoint.plan.imitation else "steps"
+    steps = [row[unit] / 1000 for row in checkpoint.metrics]
     for name, title in _CURVES.items():
         if name in checkpoint.metrics[0]:
-            axes.plot(steps, [row[name] for row in checkpoint.metrics])
-            finish(title, "thousand steps")
+            axes.plot(steps, [row[name] for row in checkpoint.metrics], ".-", markersize=3)
+            finish(title, f"thousand {unit}")
     counts, _, _ = axes.hist(goal_places, bins=25, range=(0, 1), color="tab:red")
     axes.set_ylim(0, max(5, 1.1 * np.max(counts)))
     finish(f"Where the goals go in ({len(goal_places)})", "left wall to right wall")

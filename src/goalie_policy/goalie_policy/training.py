@@ -18,7 +18,7 @@ from goalie_policy.evaluation import Keeper, Score, score
 from goalie_policy.export import export
 from goalie_policy.fast_learner import FastLearner
 from goalie_policy.learner import SPEEDS, Learner, RealSteps, Tally
-from goalie_policy.networks import QNetwork
+from goalie_policy.networks import Mind, QNetwork
 from goalie_policy.paper_learner import PaperLearner
 from goalie_policy.plan import Plan
 from goalie_policy.report import write_report
@@ -37,11 +37,20 @@ def begin(plan: Plan, parent: Checkpoint | None, run: Path, resume: bool = False
                 f"{run} was started with other settings, so it cannot be resumed with these"
             )
         return checkpoint
+    if resume and (run / POLICY).exists():
+        raise GoalieError(f"{run} has a policy but no {CHECKPOINT}, so it cannot be resumed")
+    clear(run)
+    weights = (parent.network(plan) if parent else plan.new_network()).state_dict()
+    return Checkpoint(
+        plan=plan, weights=weights, teacher=weights if plan.recipe.teacher_steps else None
+    )
+
+
+def clear(run: Path) -> None:
+    """Make the folder ready for a new run. Files that are not a run's own stay."""
     run.mkdir(parents=True, exist_ok=True)
     for stale in (CHECKPOINT, POLICY, METRICS, REPORT):
         (run / stale).unlink(missing_ok=True)
-    network = parent.network(plan) if parent else plan.new_network()
-    return Checkpoint(plan=plan, weights=network.state_dict())
 
 
 def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = False) -> None:
@@ -49,12 +58,17 @@ def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = 
 
     Each stretch between reports has its own seed, so resuming changes no shot that follows.
     """
+    if checkpoint.finished:
+        return
     plan, recipe = checkpoint.plan, checkpoint.plan.recipe
     learner_class = PaperLearner if plan.method == "paper" else FastLearner
     learner = learner_class(checkpoint.network().to(device), recipe)
     learner.steps = checkpoint.steps
     learner.real = RealSteps(*checkpoint.real_steps) if checkpoint.real_steps else None
-    if checkpoint.optimiser and not checkpoint.finished:
+    if checkpoint.teacher:
+        learner.teacher = plan.new_network().to(device)
+        learner.teacher.load_state_dict(checkpoint.teacher)
+    if checkpoint.optimiser:
         learner.optimiser.restore(checkpoint.optimiser)
     if not checkpoint.metrics:
         _report(checkpoint, learner, run, 0.0)
@@ -83,8 +97,8 @@ def publish(checkpoint: Checkpoint, run: Path) -> Score:
 
 
 def network_keeper(network: QNetwork) -> Keeper:
-    values = torch.no_grad()(network.values)
-    return lambda task: SPEEDS[values(network.encode(task.observe())).cpu().numpy().argmax(axis=1)]
+    mind = Mind(network)
+    return lambda task: SPEEDS[mind.values(task).argmax(axis=1)]
 
 
 def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float) -> None:

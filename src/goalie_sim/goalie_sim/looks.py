@@ -24,6 +24,8 @@ class Look(NamedTuple):
     """The share of an LED's light that is lost in the corners, and that flickers."""
     noise: float = 0
     """In grey levels, before the filter that leaves only specks of it."""
+    cover_row: int = SIZE
+    """The ball is hidden from this row on."""
 
 
 LOOKS = {
@@ -31,10 +33,14 @@ LOOKS = {
     "soft": Look(blur=0.9),
     "uneven": Look(blur=0.9, unevenness=0.3),
     "rich": Look(blur=0.9, unevenness=0.3, noise=30),
+    "covered": Look(cover_row=14),
 }
 
 
 def draw_look(positions: Floats, keeper_width: float, look: Look) -> Picture:
+    if look.cover_row < SIZE:
+        positions = positions.copy()
+        positions[positions[..., BALL_Y] > look.cover_row, BALL_X] = np.nan
     if not look.blur:
         return draw(positions, keeper_width)
     frames = np.empty((*positions.shape[:2], SIZE, SIZE), np.uint8)

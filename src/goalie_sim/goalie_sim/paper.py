@@ -1,12 +1,15 @@
 """The paper's 50x50 world, in cells and steps."""
 
+import copy
+
 import numpy as np
+from numpy.typing import NDArray
 
 from goalie_core.field import ACTION_CELLS, FIRST_BALL_Y, FRAMES, LAST_BALL_Y, SIZE, Floats
 from goalie_core.situation import Pitch, Situation
 from goalie_sim.compiled import Record, compiled
 from goalie_sim.looks import FRAME_KEY, KEYS, LOOKS, draw_look
-from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, Mask, Observation
+from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, Mask, Observation, Task
 
 KEEPER_WIDTH = 13
 LAST_LEFT_EDGE = SIZE - KEEPER_WIDTH
@@ -18,8 +21,11 @@ _STATE = np.dtype([(name, float) for name in ("left_edge", "x", "y", "vx", "vy")
 class PaperTask:
     pitch = Pitch(width=SIZE, contact_y=LAST_BALL_Y, ball_radius=1, top_speed=TOP_SPEED, period=1)
 
-    def __init__(self, lanes: int, rng: np.random.Generator, look: str = "plain") -> None:
+    def __init__(
+        self, lanes: int, rng: np.random.Generator, look: str = "plain", pace: float = 1
+    ) -> None:
         self.lanes, self._look = lanes, LOOKS[look]
+        self._pace, self.fresh = pace, np.ones(lanes, bool)
         self.state = np.zeros(lanes, _STATE)
         self._rng = rng
         self._shown = np.zeros((lanes, FRAMES, 4))
@@ -35,15 +41,25 @@ class PaperTask:
         return Situation(state["x"], state["y"], state["vx"], state["vy"], keeper_x, 0 * keeper_x)
 
     def step(self, speeds: Floats) -> Floats:
+        self.fresh = np.zeros(self.lanes, bool)
         return _step(self.state, self._shown, speeds, not self._look.blur)
 
     def places(self) -> tuple[Floats, Floats]:
         return self.state["x"] / SIZE, (self.state["left_edge"] + KEEPER_WIDTH / 2) / SIZE
 
+    def select(self, lanes: NDArray[np.intp]) -> Task:
+        other = copy.copy(self)
+        other.lanes, other.fresh = len(lanes), self.fresh[lanes]
+        other.state, other._shown = self.state[lanes], self._shown[lanes]
+        return other
+
     def restart(self, lanes: Mask) -> None:
-        chosen = np.flatnonzero(lanes)
+        chosen, self.fresh = np.flatnonzero(lanes), self.fresh | lanes
         draws = self._rng.random((len(chosen), 5))
         _restart(self.state, self._shown, chosen, draws, not self._look.blur)
+        if self._pace != 1:
+            self.state["vx"][chosen] *= self._pace
+            self.state["vy"][chosen] *= self._pace
 
 
 @compiled

@@ -5,9 +5,11 @@ the camera shows and each command takes hold `delay` later. The drive's line hol
 perfect; its wall limit is the drive's own code.
 """
 
+import copy
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goalie_core.field import FIRST_BALL_Y, FRAMES, Floats
 from goalie_core.motors import keep_off_walls
@@ -17,7 +19,7 @@ from goalie_core.timing import RECENT_STEPS, Timing
 from goalie_sim import physics
 from goalie_sim.compiled import Record, compiled
 from goalie_sim.shots import draw_shots
-from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, Mask, Observation, draw
+from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, Mask, Observation, Task, draw
 
 _ASKED = 3  # the history's last part: the sum of all the speeds asked for so far
 _SHOTS_DRAWN_AT_ONCE = 4096
@@ -53,6 +55,7 @@ class TableTask:
         training: bool = False,
     ) -> None:
         self.lanes, self.pitch = lanes, pitch_of(table)
+        self.fresh = np.ones(lanes, bool)
         self._table, self._rng, self._training = table, rng, training
         timing, fps = timing or Timing.for_table(table), table.camera.fps
         self._frames_a_step = max(1, round(timing.step_period * fps)) if training else 1
@@ -83,13 +86,24 @@ class TableTask:
 
     def step(self, speeds: Floats) -> Floats:
         frames, period = self._frames_a_step, self.pitch.period
+        self.fresh = np.zeros(self.lanes, bool)
         return _step(self.bodies, self.extras, self._history, speeds, frames, period)
 
     def places(self) -> tuple[Floats, Floats]:
         return self.bodies["ball_x"] / self.pitch.width, self.bodies["x"] / self.pitch.width
 
+    def select(self, lanes: NDArray[np.intp]) -> Task:
+        other = copy.copy(self)
+        other.lanes, other.fresh, other._history = (
+            len(lanes),
+            self.fresh[lanes],
+            self._history[lanes],
+        )
+        other.bodies, other.extras = self.bodies[lanes], self.extras[lanes]
+        return other
+
     def restart(self, lanes: Mask) -> None:
-        chosen = np.flatnonzero(lanes)
+        chosen, self.fresh = np.flatnonzero(lanes), self.fresh | lanes
         count = len(chosen)
         if len(self._spare_bodies) < count:
             spares = draw_shots(

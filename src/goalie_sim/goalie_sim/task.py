@@ -1,5 +1,7 @@
 """What a learner needs of a simulation: many lanes, each playing one shot after another."""
 
+from __future__ import annotations
+
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -23,6 +25,8 @@ class Observation(NamedTuple):
 class Task(Protocol):
     lanes: int
     pitch: Pitch
+    fresh: Mask
+    """The lanes whose shots have not yet had a step."""
 
     def observe(self) -> Observation: ...
 
@@ -33,6 +37,9 @@ class Task(Protocol):
 
     def places(self) -> tuple[Floats, Floats]:
         """The ball's x and the keeper's, as shares of the field's width."""
+
+    def select(self, lanes: NDArray[np.intp]) -> Task:
+        """An independent copy of these lanes, as they are now."""
 
     def restart(self, lanes: Mask) -> None:
         """Begin a new shot in these lanes."""

@@ -1,0 +1,1 @@
+"""Learning from an expert: behaviour cloning, DAgger, SMILe and SEARN."""

@@ -1,0 +1,38 @@
+"""Shots with an expert's labels on them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from goalie_core.field import Floats, Picture
+from goalie_sim.task import Mask, Observation
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    """One shot, frame by frame."""
+
+    frames: Picture
+    recent: Floats
+    labels: Floats
+    """[steps, actions]: how much each action is wanted. All zero where the expert was not asked."""
+
+    @property
+    def observation(self) -> Observation:
+        return Observation(np.ascontiguousarray(self.frames), np.ascontiguousarray(self.recent))
+
+    @property
+    def labelled(self) -> Mask:
+        return np.asarray(self.labels.any(axis=1))
+
+    def cut(self, stride: int) -> list[Demonstration]:
+        """A camera `stride` times as fast as a policy's steps films that many trajectories."""
+        phases = (slice(first, None, stride) for first in range(min(stride, len(self.frames))))
+        return [
+            replace(
+                self, frames=self.frames[each], recent=self.recent[each], labels=self.labels[each]
+            )
+            for each in phases
+        ]

@@ -1,0 +1,226 @@
+import csv
+import json
+import time
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from sensor_msgs.msg import Joy
+
+from benchmarks.stand_in import Peer
+from goalie.bags.recording import read_recording
+from goalie.lecture import flawed
+from goalie.match import learned_keeper as table_keeper
+from goalie.match import play
+from goalie_core.table_file import DEFAULT_TABLE
+from goalie_policy.arena import Arena
+from goalie_policy.evaluation import learned_keeper, score
+from goalie_policy.imitation.augmentation import Augmenter
+from goalie_policy.imitation.experts import from_function, from_keeper, load_expert
+from goalie_policy.imitation.gathering import Gatherer
+from goalie_policy.imitation.loop import imitate, shares_of_play, simulated_teacher
+from goalie_policy.imitation.settings import ACTIVE, Imitation
+from goalie_policy.learner import SPEEDS
+from goalie_policy.networks import centres_of_light
+from goalie_policy.plan import imitation_plan, make_plan
+from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_policy.training import begin, network_keeper, publish, train
+from goalie_sim.world import World
+from tests.conftest import error_of, goalie
+
+CHASER = """
+def expert(frames, situation):
+    assert frames.shape == (4, 50, 50)
+    gap = situation.ball_x - situation.keeper_x
+    return 3 + max(-3, min(3, round(gap)))
+"""
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    torch.set_num_threads(1)
+
+
+def imitated(method, changes, expert=None, architecture="centres", table=None):
+    plan = imitation_plan(method, changes, architecture=architecture, table=table)
+    teacher = simulated_teacher(expert or load_expert("interceptor"), plan.imitation, plan.arena, 0)
+    return imitate(plan, teacher, quiet=True)
+
+
+def rate(checkpoint):
+    return score(network_keeper(checkpoint.network()), checkpoint.plan.arena, 2000, 1).rate
+
+
+@pytest.mark.parametrize("method", ["bc", "smile", "searn"])
+def test_each_method_makes_a_policy_file_that_saves(method, tmp_path):
+    publish(imitated(method, {}), tmp_path)
+    assert score(learned_keeper(Policy(tmp_path / "policy.onnx")), Arena(), 2000, 1).rate >= 0.9
+    assert f"Imitation by {method}" in (tmp_path / "report.html").read_text()
+
+
+def test_active_dagger_matches_dagger_with_half_the_labels():
+    plain, active = imitated("dagger", {}), imitated("dagger", ACTIVE)
+    assert min(rate(plain), rate(active)) >= 0.999
+    assert active.metrics[-1]["labels"] <= plain.metrics[-1]["labels"] / 2
+
+
+def test_the_command_takes_a_plain_function_or_a_policy_as_its_expert(tmp_path):
+    (tmp_path / "chaser.py").write_text(CHASER)
+    quick = ["imitate", "--task", "paper", "--method", "dagger", "--set", "rounds=4"]
+    goalie(*quick, "--expert", f"{tmp_path}/chaser.py:expert", "--out", tmp_path / "pupil")
+    goalie(*quick, "--expert", tmp_path / "pupil/policy.onnx", "--out", tmp_path / "its-pupil")
+    with open(tmp_path / "its-pupil/metrics.csv") as file:
+        assert float(list(csv.DictReader(file))[-1]["save_rate"]) > 0.95
+    assert "cannot be loaded" in error_of(
+        *quick, "--expert", f"{tmp_path}/chaser.py:nobody", "--out", tmp_path / "x"
+    )
+
+
+def test_dagger_labels_the_states_that_the_learner_visits():
+    asked = []
+
+    def always_right(frames, situation):
+        asked.append(situation.keeper_x)
+        return 6
+
+    goes_left = imitated(
+        "bc", {"shots": 20, "updates": 50, "augment": 0}, from_function(lambda *_: 0)
+    ).network()
+    gatherer = Gatherer(
+        from_function(always_right), Imitation(method="dagger"), np.random.default_rng(0)
+    )
+    [shot] = gatherer.gather(Arena().task(1, np.random.default_rng(0)), [goes_left], [1.0])
+    assert (shot.labels.argmax(axis=1) == 6).all()
+    assert asked == pytest.approx(centres_of_light(shot.frames)[:, -1, 0], abs=1e-3)
+    assert asked[-1] == 6.5 < asked[0]
+
+
+@given(st.sampled_from(["dagger", "smile", "searn"]), st.floats(0.1, 0.9), st.integers(1, 12))
+def test_the_experts_share_of_play_decays_as_each_method_defines(method, decay, rounds):
+    shares = shares_of_play(Imitation(method=method, expert_decay=decay), rounds)
+    assert 1 - sum(shares) == pytest.approx(decay**rounds)
+    assert max(shares) == shares[0 if method == "smile" else -1]
+
+
+def test_augmented_labels_steer_back_and_cut_trajectories_share_out_the_frames():
+    rng = np.random.default_rng(0)
+    shots = Gatherer(load_expert("interceptor"), Imitation(method="bc"), rng).gather(
+        Arena().task(100, rng), [], []
+    )
+    augmenter = Augmenter(shots)
+    copies = [augmenter.perturbed(shot, rng) for shot in shots]
+    shifts = [
+        np.diff([centres_of_light(each.frames)[-1, -1, 0] for each in pair])[0]
+        for pair in zip(shots, copies, strict=True)
+    ]
+    speeds = np.array([copy.labels[-1] @ SPEEDS for copy in copies])
+    assert np.std(shifts) > 3
+    assert np.corrcoef(np.sign(shifts), speeds)[0, 1] < -0.85
+    cuts = shots[0].cut(3)
+    assert sum(len(each.frames) for each in cuts) == len(shots[0].frames)
+    assert np.array_equal(cuts[1].frames[1], shots[0].frames[4])
+
+
+def test_an_lstm_plays_a_table_through_the_player_that_carries_its_state(table, tmp_path):
+    publish(
+        imitated(
+            "dagger", {"rounds": 4, "shots": 60, "updates": 100}, architecture="lstm", table=table
+        ),
+        tmp_path,
+    )
+    policy, world = Policy(tmp_path / "policy.onnx"), World(table)
+    step, states = policy.step, []
+    policy.step = lambda *inputs: states.append(inputs[2].any()) or step(*inputs)
+    for _ in play(world, table, table_keeper(policy, table), 30):
+        pass
+    assert world.outcomes.count("save") >= 25
+    assert 30 <= states.count(False) < len(states) / 10, (
+        "it is cleared for each shot, and only then"
+    )
+
+
+def test_q_learning_passes_a_flawed_teacher_without_first_collapsing(tmp_path):
+    pupil = imitated("dagger", {"rounds": 4}, from_keeper(flawed))
+    run = begin(make_plan({"steps": 300_000, "reports": 30}, pupil.plan), pupil, tmp_path)
+    train(run, tmp_path, quiet=True)
+    rates = [row["save_rate"] for row in run.metrics]
+    assert 0.7 < rates[0] < 0.95
+    assert min(rates) > rates[0] - 0.05
+    assert rate(run) > 0.99
+
+
+def test_it_learns_from_a_recording_of_driving_by_hand_and_says_when_there_is_none(
+    start, table, tmp_path
+):
+    """The hand is scripted: it takes over at half speed whenever a shot is in play."""
+    hand = Peer("hand")
+    stick = hand.node.create_publisher(Joy, "/goalie/lesson/joy", 1)
+    hand.node.create_subscription(
+        Joy,
+        "/goalie/lesson/action",
+        lambda action: stick.publish(Joy(axes=[-0.5 * any(action.buttons)])),
+        1,
+    )
+    with hand:
+        sim = start(
+            "sim",
+            "--view",
+            "ideal",
+            "--shots",
+            4,
+            "--namespace",
+            "lesson",
+            "--record",
+            tmp_path / "bag",
+        )
+        time.sleep(1)
+        assert sim.process.wait() == 0
+    assert all(
+        np.mean(shot.by_hand[shot.in_play.start :]) > 0.5
+        for shot in read_recording(tmp_path / "bag", table).shots
+    )
+    words = [
+        "imitate",
+        "--table",
+        DEFAULT_TABLE,
+        "--set",
+        "updates=100",
+        "--set",
+        "augment=0",
+        "--method",
+    ]
+    for method in ("bc", "dagger"):
+        goalie(*words, method, "--bag", tmp_path / "bag", "--out", tmp_path / method)
+        keeper = learned_keeper(Policy(tmp_path / method / "policy.onnx"))
+        speeds = np.abs(keeper(Arena(table).task(100, np.random.default_rng(0))))
+        assert (speeds == 0.5).mean() > 0.8
+
+    goalie(
+        "sim",
+        "--view",
+        "ideal",
+        "--fast",
+        "--shots",
+        2,
+        "--policy",
+        SHIPPED_POLICY,
+        "--record",
+        tmp_path / "idle",
+    )
+    assert "no demonstrations" in error_of(
+        *words, "bc", "--bag", tmp_path / "idle", "--out", tmp_path / "none"
+    )
+
+
+def test_the_lecture_answers_every_question_with_a_plot(tmp_path):
+    goalie("lecture", "--seeds", 1, "--scale", 0.02, "--out", tmp_path)
+    answers = json.loads((tmp_path / "results.json").read_text())
+    assert list(answers) == ["labels", "horizon", "first_policy", "noise", "warm_start", "memory"]
+    [horizon] = answers["horizon"]
+    assert [steps for steps, _ in horizon["DAgger"]] == pytest.approx(
+        [10.6, 20.7, 41, 81], rel=0.06
+    )
+    assert Image.open(tmp_path / "lecture.png").width == 1120
