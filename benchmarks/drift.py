@@ -70,16 +70,7 @@ def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
         )
     )
 
-    sim = [
-        "sim",
-        "--fast",
-        "--shots",
-        100,
-        "--namespace",
-        f"drift{seed}",
-        "--record",
-        folder / "bag",
-    ]
+    sim = ["sim", "--fast", "--shots", 100, "--namespace", f"drift{seed}"]
     keeper = goalie(
         *sim,
         "--table",
@@ -87,9 +78,19 @@ def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
         "--policy",
         folder / "old/policy.onnx",
         "--nodes",
-        "perception,policy,drive,recorder",
+        "perception,policy,drive",
     )
-    finish(goalie(*sim, "--table", folder / "true.yaml", "--nodes", "simulator"))
+    finish(
+        goalie(
+            *sim,
+            "--table",
+            folder / "true.yaml",
+            "--nodes",
+            "simulator",
+            "--record",
+            folder / "bag",
+        )
+    )
     keeper.terminate()
     finish(keeper)
     lessons = ["--from", folder / "old", "--bag", folder / "bag"]

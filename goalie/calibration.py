@@ -48,7 +48,7 @@ class Guide(Protocol):
 class Calibration:
     table: Table
     changes: dict[str, dict[str, Any]]
-    """The measured keys to write to the table file."""
+    """The keys to write to the table file."""
     picture: Picture
     path: list[Pose]
     pulses: list[Pulse]
@@ -64,6 +64,7 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
         guide.show_corners(corners)
         table = table.replace(camera={"corners": corners})
     view = view_of(table, size, lens)
+    found |= table.camera.model_dump(include={"corners"})
     bare = table.replace(camera={"reflections": (), "perception": "markers"} | found)
     guide.tell(f"Camera: {size[0]}x{size[1]} at {fps:g} fps.")
 
@@ -90,7 +91,9 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
     bench.refocus(bare.replace(camera=found), lens)
 
     guide.tell("Timing each action along the line...")
-    measured = motors.time_crossings(rough).model_dump(exclude_none=True)
+    measured = motors.time_crossings(rough).model_dump()
+    if table.motors.kind in ("twist", "twist_stamped"):
+        measured["full_command"] = table.motors.max_speed
     changes = {"camera": found, "motors": {"measured": measured}}
     return Calibration(table.replace(**changes), changes, picture, bench.path, motors.pulses)
 
@@ -134,6 +137,7 @@ class _Bench:
     def __init__(self, rig: Rig, table: Table, size: tuple[int, int], lens: Lens | None) -> None:
         self._rig, self._size, self.now = rig, size, rig.now
         self._seen_at = rig.now()
+        self._waited = 0.0  # for the rover, not counting time spent on fitting
         self._on_sighting: Callable[[Picture, Pose], None] | None = None
         self.refocus(table, lens)
 
@@ -145,15 +149,15 @@ class _Bench:
 
     def look(self, until: float) -> Pose | None:
         while (now := self.now()) < until:
-            unseen = now - self._seen_at
-            if unseen > DISARM_AFTER:
+            if self._waited > DISARM_AFTER:
                 raise GoalieError("the camera has lost the rover")
-            if unseen >= STALE_AFTER:
+            if now - self._seen_at >= STALE_AFTER:
                 self._rig.send((0.0, 0.0))
             picture = self._rig.picture(min(until, max(self._seen_at + STALE_AFTER, now + 0.02)))
             arrival = self.now()
+            self._waited += arrival - now
             if picture is not None and (pose := self._perception.see(picture, arrival).rover):
-                self._seen_at = arrival
+                self._seen_at, self._waited = arrival, 0.0
                 self.path.append(pose)
                 if self._on_sighting:
                     self._on_sighting(picture, pose)

@@ -73,7 +73,7 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
         raise GoalieError("the robot needs a table file: give --table, or table:=")
     path = _absolute(options.table)
     table = _checked_table(path)
-    if table.camera.corners is None:
+    if table.camera.corners is None and options.nodes != "camera":  # which calibration may need
         raise GoalieError(
             f"{path} has no camera.corners: run `goalie calibrate --table {options.table}`"
         )
@@ -166,7 +166,7 @@ def _recorder(
     if not options.record:
         return []
     folder = _absolute(options.record)
-    if os.path.lexists(folder) and ("recorder" in options.nodes or not options.nodes):
+    if os.path.lexists(folder):
         raise GoalieError(f"{options.record} already exists, and a bag is never overwritten")
     return [NodeSpec("recorder", space, parameters | {"record": folder}, remaps)]
 
@@ -183,4 +183,4 @@ def _chosen(graph: list[NodeSpec], options: GraphOptions) -> list[NodeSpec]:
     names, wanted = [node.name for node in graph], options.nodes.replace(",", " ").split()
     if unknown := set(wanted) - set(names):
         raise GoalieError(f"there is no node {min(unknown)!r}; this graph has {', '.join(names)}")
-    return [node for node in graph if node.name in wanted or not wanted]
+    return [node for node in graph if node.name in [*wanted, "recorder"] or not wanted]

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import pydantic
+
 from goalie.bags.recording import read_recording
 from goalie.real_play import real_steps
 from goalie.refit import differences, refit
@@ -25,7 +27,12 @@ class Lessons:
         recordings = [read_recording(bag, table) for bag in bags]
         self._shots = [shot for recording in recordings for shot in recording.shots]
         self._changes = refit(table, recordings)
-        self.table = table.replace(**self._changes)
+        try:
+            self.table = table.replace(**self._changes)
+        except pydantic.ValidationError as error:
+            raise GoalieError(
+                f"the recordings give impossible figures: {error.errors()[0]['msg']}"
+            ) from None
         print(
             f"Refitted from {len(self._shots)} recorded shots:",
             *differences(table, self.table),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from goalie.bags.footage import footage
 from goalie.bags.reader import Bag
+from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
-from goalie_core.images import UndecodableFrameError
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
 from goalie_core.wire import read_action, seconds
@@ -37,7 +37,7 @@ class Replay:
         self._half_frame = 0.5 / table.camera.fps
         self._recorded: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
         self.observer = Observer(table)
-        self.undecodable = 0
+        self.skipped, self.first_fault = 0, ""
 
     def frames(self) -> Iterator[Frame]:
         """The policy runs a few frames behind perception, until their actions have been read."""
@@ -51,19 +51,18 @@ class Replay:
     def _perceived(self) -> Iterator[Frame]:
         stamps = StampRepairer()
         for role, stored in self._footage:
-            message = stored.decoded()
-            if role == "camera_info":
-                self.observer.info = self.observer.info or message
-            elif role == "action":
-                self._recorded.append((stored.seconds, read_action(message)))
-            else:
-                now = stamps.repair(seconds(message.header.stamp), stored.seconds)
-                try:
+            try:
+                message = stored.decoded()
+                if role == "camera_info":
+                    self.observer.info = self.observer.info or message
+                elif role == "action":
+                    self._recorded.append((stored.seconds, read_action(message)))
+                else:
+                    now = stamps.repair(seconds(message.header.stamp), stored.seconds)
                     picture, sighting = self.observer.look(message, now)
-                except UndecodableFrameError:
-                    self.undecodable += 1
-                    continue
-                yield Frame(now, picture, sighting, self.observer.judge(sighting, now))
+                    yield Frame(now, picture, sighting, self.observer.judge(sighting, now))
+            except GoalieError as error:  # as in play, a bad frame costs only itself
+                self.skipped, self.first_fault = self.skipped + 1, self.first_fault or str(error)
 
     def _decided(self, frame: Frame) -> Frame:
         share = self._player.decide(frame.sighting.observation, frame.seconds).share

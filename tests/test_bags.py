@@ -241,20 +241,11 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
     truth = table.replace(
         motors={"measured": drift}, field={"restitution": 0.7}, ball={"speed": (0.8, 2)}
     )
-    words = [
-        "sim",
-        "--fast",
-        "--view",
-        "ideal",
-        "--shots",
-        60,
-        "--namespace",
-        "drifted",
-        "--record",
-        tmp_path / "bag",
-    ]
-    keeper = start(*words, "--nodes", "policy,drive,recorder")
-    goalie(*words, "--nodes", "simulator", "--table", write_table(truth))
+    words = ["sim", "--fast", "--view", "ideal", "--shots", 60, "--namespace", "drifted"]
+    keeper = start(*words, "--nodes", "policy,drive")
+    goalie(
+        *words, "--nodes", "simulator", "--table", write_table(truth), "--record", tmp_path / "bag"
+    )
     keeper.signal_group()
     keeper.process.wait()
 

@@ -15,7 +15,7 @@ from goalie.reach import reachable_share
 from goalie.rig import SimulatedRig
 from goalie_core.errors import GoalieError
 from goalie_core.lens import plain_lens
-from goalie_core.table_file import load_table
+from goalie_core.table_file import load_table, update_table
 from goalie_core.view import view_of
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.camera import Flaws
@@ -53,7 +53,7 @@ def test_every_wiring_is_measured_under_any_camera(seed, wiring):
     assert world.body["wall_speed"] < 0.3
 
 
-def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table):
+def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table, write_table):
     truth = table.replace(
         camera={"lens": plain_lens((640, 480), k1=-0.3)}, ball={"marker_height": 0.04}
     )
@@ -76,7 +76,9 @@ def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table):
 
     world._tend_ball = lambda: None  # the builder has the ball, not the simulated shooter
     told = unmeasured(truth).replace(camera={"corners": None})
-    found = calibrate(told, SimulatedRig(world), Builder()).table
+    path = write_table(told)
+    update_table(path, calibrate(told, SimulatedRig(world), Builder()).changes)
+    found = load_table(path)
     assert not places
     assert np.array(found.camera.corners.pixels) == pytest.approx(
         np.array(truth.camera.corners.pixels), abs=2.5

@@ -2,13 +2,16 @@ import math
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import Twist
 from hypothesis import given
 from hypothesis import strategies as st
 
 from goalie_core.health import Level
+from goalie_core.messages import write_twist
 from goalie_core.motors import Wheels
 from goalie_core.scene import Pose
 from goalie_core.table import MotorFigures
+from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_drive.driver import Driver
 from goalie_sim.world import World
 
@@ -21,6 +24,7 @@ figures = st.builds(
     start_speed=st.just(0),
     action_commands=st.none(),
     effective_track=st.none(),
+    full_command=st.none(),
     mismatch=st.floats(-0.1, 0.1),
 )
 
@@ -68,8 +72,6 @@ def test_no_policy_can_leave_the_line_hit_a_wall_or_pass_the_speed_limit(
 
 @pytest.fixture(scope="module")
 def small_camera():
-    from goalie_core.table_file import DEFAULT_TABLE, load_table
-
     return load_table(DEFAULT_TABLE).replace(camera={"size": (32, 32)})
 
 
@@ -146,3 +148,20 @@ def test_an_uncalibrated_rover_is_held_to_a_crawl(small_camera):
     loop.run(1, 1)
     assert 0.2 < loop.fastest < 0.3
     assert "goalie calibrate" in loop.driver.status(loop.world.now).message
+
+
+def test_unmeasured_bare_motors_get_little_power_however_low_the_speed_limit(table):
+    table = table.replace(
+        motors={"kind": "serial", "port": "x", "max_speed": 0.2, "measured": None}
+    )
+    driver = Driver(table, calibrated=False)
+    driver.arm_when_ready = True
+    driver.see(Pose(0.2, 1.2, 0), 0)
+    assert 0 < max(driver.act(1, 0)) < 0.25
+
+
+@pytest.mark.parametrize(("max_speed", "sent"), [(0.2, 0.2), (1.0, 0.4)])
+def test_editing_max_speed_does_not_rescale_what_was_measured(table, max_speed, sent):
+    measured = {"top_speed": 0.4, "full_command": 0.4}
+    table = table.replace(motors={"max_speed": max_speed, "measured": measured})
+    assert write_twist(Twist(), (1, 1), table).linear.x == sent

@@ -101,7 +101,10 @@ def test_it_shows_play_and_takes_a_shot_even_when_its_port_is_taken(browser, sta
 
 @pytest.mark.parametrize("leaving", ["closing the tab", "losing focus"])
 def test_a_person_arms_takes_over_and_leaves(browser, start, table, tmp_path, leaving):
-    with StandIn(table) as hardware:
+    hardware = StandIn(table)
+    idle_joystick = hardware.node.create_publisher(Joy, "/goalie/robot/joy", 1)
+    hardware.node.create_timer(0.05, lambda: idle_joystick.publish(Joy(axes=[0.0], buttons=[0])))
+    with hardware:
         robot = start("robot", "--table", DEFAULT_TABLE, "--record", tmp_path / "bag")
         browser.get(address(robot))
         browser.wait_for("health", "not armed yet")

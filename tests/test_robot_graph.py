@@ -138,7 +138,7 @@ def test_lost_input_stops_the_motors_and_it_stays_disarmed(wide, write_table, st
         assert not any(any(commands) for at, commands in hardware.commands if at >= stopped_at)
 
 
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP", "killed launcher"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP", "SIGTSTP", "killed launcher"])
 def test_however_it_ends_the_last_command_is_zero(wide, write_table, start, ending):
     with StandIn(wide) as hardware:
         robot = start("robot", "--table", write_table(wide), "--arm")
@@ -180,6 +180,7 @@ def test_it_refuses_to_arm_on_a_white_picture_and_names_a_slow_camera(table, wri
         assert "auto_exposure" in error_of("arm")
         hardware.encode = mono8
         robot.wait_for("too low to play")
+        assert "too low to play" in error_of("arm")
         assert not hardware.commands
 
 

@@ -31,6 +31,7 @@ def run(arguments: Namespace) -> None:
         signal.signal(number, _interrupt)
     given = {} if path.exists() else interview()
     table = validated(Table, given, "your answers") if given else load_table(path)
+    table = table.replace(motors={"measured": None})
     page = CalibrationPage(table)
     PageServer(page, arguments.port)
     with tempfile.TemporaryDirectory() as scratch:

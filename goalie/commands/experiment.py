@@ -12,7 +12,7 @@ from goalie.paper_figures import draw_figures
 from goalie_policy.checkpoint import Checkpoint
 from goalie_policy.evaluation import score
 from goalie_policy.plan import make_plan
-from goalie_policy.training import begin, network_keeper, publish, train
+from goalie_policy.training import begin, clear, network_keeper, publish, train
 
 _TEST_SHOTS = 10_000
 _PAPERS_RATES = {"control": 0.98, "switch": 0.97, "switch-frozen": 0.97}
@@ -34,6 +34,8 @@ RUNS: dict[str, tuple[str | None, dict[str, Any]]] = {
 def run(arguments: Namespace) -> None:
     torch.set_num_threads(1)
     out, runs, results = claim(arguments), dict[str, Checkpoint](), {}
+    for name in RUNS if arguments.overwrite else ():
+        clear(out / name)
     for name, (parent_name, keys) in RUNS.items():
         print(name, file=sys.stderr)
         parent = runs[parent_name] if parent_name else None

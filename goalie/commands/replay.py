@@ -33,12 +33,10 @@ def run(arguments: Namespace) -> None:
             if not arguments.json:
                 print(_described(len(shots), shots[-1]))
     if not count:
-        raise GoalieError(
-            f"{arguments.bag}: none of its {replay.undecodable} frames could be decoded"
-        )
-    if replay.undecodable:
+        raise GoalieError(f"{arguments.bag}: no frame is of use: {replay.first_fault}")
+    if replay.skipped:
         print(
-            f"goalie: skipped {replay.undecodable} frames that could not be decoded",
+            f"goalie: skipped {replay.skipped} messages, the first because {replay.first_fault}",
             file=sys.stderr,
         )
     saves = sum(shot["outcome"] == "save" for shot in shots)

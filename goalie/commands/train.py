@@ -11,7 +11,7 @@ from goalie_core.errors import GoalieError
 from goalie_core.table_file import load_table
 from goalie_policy.checkpoint import Checkpoint, load_checkpoint
 from goalie_policy.plan import make_plan
-from goalie_policy.training import POLICY, begin, publish, train
+from goalie_policy.training import POLICY, begin, clear, publish, train
 
 
 def run(arguments: Namespace) -> None:
@@ -58,8 +58,11 @@ def _train_stages(arguments: Namespace) -> None:
     if parent:
         parent.network(plans[0])  # fails before anything is written if the shapes differ
     claim(arguments)
-    for stage, plan in enumerate(plans, 1):
-        folder = arguments.out / ("" if stage == len(plans) else f"{stage}-{plan.look}")
+    folders = [arguments.out / f"{stage}-{plan.look}" for stage, plan in enumerate(plans[:-1], 1)]
+    folders.append(arguments.out)
+    for folder in folders if arguments.overwrite else ():
+        clear(folder)  # all at once, or a later --resume could take an old stage for a new one
+    for plan, folder in zip(plans, folders, strict=True):
         checkpoint = begin(plan, parent, folder, arguments.resume)
         if lessons:
             lessons.give_to(checkpoint, arguments.table, folder)

@@ -163,7 +163,9 @@ class PageNode(GoalieNode):
             service.call_async(Trigger.Request()).add_done_callback(self._on_answer)
         elif order.do in ("drive", "release"):
             # As a joystick would say it: left is positive, and its first button holds the rover.
-            self._joystick.publish(Joy(axes=[-order.share], buttons=[int(order.do == "drive")]))
+            joy = Joy(axes=[-order.share], buttons=[int(order.do == "drive")])
+            joy.header.frame_id = "page"
+            self._joystick.publish(joy)
         elif order.do == "shoot" and len(order.pixels) == 2 and self._view and self._simulated:
             self._shooter.publish(
                 Polygon(points=[Point32(x=x, y=y) for x, y in self._view.to_table(order.pixels)])

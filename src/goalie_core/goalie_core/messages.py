@@ -51,7 +51,8 @@ def write_action(
 
 
 def write_twist(twist: Twist, commands: Pair, table: Table) -> Twist:
-    left, right = (command * table.motors.max_speed for command in commands)
+    scale, limit = table.full_command, table.motors.max_speed
+    left, right = (min(max(command * scale, -limit), limit) for command in commands)
     twist.linear.x, twist.angular.z = (left + right) / 2, (right - left) / table.rover.wheel_track
     return twist
 

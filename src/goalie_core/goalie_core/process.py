@@ -16,7 +16,8 @@ from goalie_core.errors import GoalieError, require_extra
 
 LAUNCHER_PID = "GOALIE_LAUNCHER_PID"
 _KILTED_RCLPY = 9
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+# Ctrl-Z is among them, since a suspended drive could not stop its motors.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
 
 
 class StopRequest:

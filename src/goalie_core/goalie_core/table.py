@@ -15,6 +15,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from goalie_core.field import FIRST_BALL_Y, LAST_BALL_Y, SIZE
 
 MAX_IMAGE_SIDE = 8192
+_FASTEST_ROVER = 1.5
 
 
 def _lowered(value: Any) -> Any:
@@ -143,6 +144,7 @@ class MotorFigures(Section):
     dead_band: float = Field(0.1, ge=0, le=0.9)
     start_speed: float = Field(0, ge=0, le=5)
     action_commands: tuple[float, float, float] | None = None
+    full_command: float | None = Field(None, ge=0.05, le=5)
     mismatch: float = Field(0.03, ge=-0.5, le=0.5)
     effective_track: float | None = Field(None, ge=0.01, le=3)
     signs: tuple[Literal[-1, 1], Literal[-1, 1]] = (1, 1)
@@ -204,7 +206,17 @@ class Table(Section):
 
     @property
     def figures(self) -> MotorFigures:
-        return self.motors.measured or MotorFigures(top_speed=self.motors.max_speed)
+        if self.motors.measured:
+            return self.motors.measured
+        # Nothing holds bare motors to max_speed, so until measured they are taken to be fast.
+        bare = self.motors.kind in ("serial", "gpio")
+        return MotorFigures(top_speed=max(self.motors.max_speed, _FASTEST_ROVER * bare))
+
+    @property
+    def full_command(self) -> float:
+        """The wheel speed in a Twist that stands for a command of 1."""
+        measured = self.motors.measured
+        return (measured.full_command if measured else None) or self.motors.max_speed
 
     @property
     def top_speed(self) -> float:

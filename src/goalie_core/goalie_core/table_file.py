@@ -89,5 +89,7 @@ def _merge(section: CommentedMap, changes: dict[str, Any]) -> None:
         elif isinstance(value, list | tuple):
             section[key] = CommentedSeq(value)
             section[key].fa.set_flow_style()
+        elif value is None:
+            section.pop(key, None)
         else:
             section[key] = value

@@ -35,5 +35,5 @@ def read_joystick(joy: Any) -> float | None:
 
 
 def read_twist(twist: Any, table: Table) -> Pair:
-    spread, scale = twist.angular.z * table.rover.wheel_track / 2, table.motors.max_speed
+    spread, scale = twist.angular.z * table.rover.wheel_track / 2, table.full_command
     return (twist.linear.x - spread) / scale, (twist.linear.x + spread) / scale

@@ -8,6 +8,7 @@ import numpy as np
 from goalie_core.errors import GoalieError
 from goalie_core.motors import Pair, Wheels
 from goalie_core.table import MotorFigures, Table
+from goalie_core.table_file import validated
 from goalie_drive.fitting import fit_curve, fit_lag_and_delay, fit_turning
 from goalie_drive.pilot import Pilot
 from goalie_drive.pulses import Bench, Pulse, Pulser
@@ -60,8 +61,8 @@ class MotorCalibration:
             self.pulses
         )
         if not self._table.rover.on_rail:
-            keys |= self._measure_turning(Wheels(MotorFigures(**keys)), keys["top_speed"])
-        return MotorFigures(**keys)
+            keys |= self._measure_turning(Wheels(_figures(keys)), keys["top_speed"])
+        return _figures(keys)
 
     def sweep(self, table: Table) -> None:
         """Hold the line to one end and then the other, too slowly for a wall to matter."""
@@ -84,7 +85,7 @@ class MotorCalibration:
             points.append((abs(wheels.commands(speed, speed)[0]), speed * travelled / expected))
         self._cross(table, None, 1 + 2 * self._reach / usable)
         curve = fit_curve(figures.dead_band, points, table.motors.max_speed)
-        return MotorFigures(**figures.model_dump() | curve)
+        return _figures(figures.model_dump() | curve)
 
     def _nudge_until_it_moves(self, pattern: Pair, level: float) -> Pulse:
         """Alternate directions, so that a rover against a wall still shows itself."""
@@ -250,3 +251,7 @@ class MotorCalibration:
 
 def _scaled(commands: Pair, factor: float) -> Pair:
     return commands[0] * factor, commands[1] * factor
+
+
+def _figures(keys: dict[str, Any]) -> MotorFigures:
+    return validated(MotorFigures, keys, "the rover's measurements do not suit motors.max_speed")

@@ -13,6 +13,7 @@ STALE_AFTER = 0.15
 WATCH_EVERY = 0.02
 DISARM_AFTER = 2.0
 UNCALIBRATED_SPEED = 0.25
+_REPEAT_STOP_FOR = 0.5
 _FURTHEST_OFF_LINE = 0.1
 _SAG_WORTH_REPORTING = 0.9
 
@@ -27,8 +28,9 @@ class Driver:
         """Whether the last command was anything but zero."""
         self.outside_fault: str | None = None
         """What is wrong with the motors' connection, if anything."""
+        self.reason_not_to_arm: str | None = None
         self._calibrated, self._line = calibrated, table.field.length
-        self._pose_at = self._action_at = self._steered_at = -math.inf
+        self._pose_at = self._action_at = self._steered_at = self._moved_at = -math.inf
         self.share: float | None = None
         self._overdue = 1.15 / table.camera.fps + 0.003
         self._off_line = 0.0
@@ -66,13 +68,17 @@ class Driver:
     def watch(self, now: float) -> Pair | None:
         """The watchdog. Call it often, and send any commands that it gives."""
         if not self._may_move(now):
-            return self.stop(now) if self.moving else None
+            # More than once, since a best-effort base may miss a message.
+            return (
+                self.stop(now) if self.moving or now < self._moved_at + _REPEAT_STOP_FOR else None
+            )
         # A dropped frame must not put off braking for a wall.
         return self._steer(now) if self.moving and now - self._steered_at > self._overdue else None
 
     def _steer(self, now: float) -> Pair:
         commands = self.pilot.steer(self.share, now)
         self.moving, self._steered_at = any(commands), now
+        self._moved_at = now if self.moving else self._moved_at
         return commands
 
     def _may_move(self, now: float) -> bool:
@@ -87,7 +93,7 @@ class Driver:
 
     def arm(self, now: float) -> str | None:
         """Arm, or say why not."""
-        refusal = self._fault(now, STALE_AFTER)
+        refusal = self.outside_fault or self.reason_not_to_arm or self._fault(now, STALE_AFTER)
         if refusal is None:
             self.armed, self.arm_when_ready = True, False
             self.pilot.estimator.forget_faults()

@@ -30,6 +30,7 @@ class DriveNode(GoalieNode):
         self._driver.arm_when_ready = self.parameter("arm", False, "Arm as soon as all is healthy.")
         self._upstream_faults: dict[str, str] = {}
         self._pose_stamp = stamp_at(0)
+        self._hand = ""
         self._waiting_action: Joy | None = None
         self._now, self._pose_arrival = 0.0, time.monotonic()
 
@@ -74,7 +75,11 @@ class DriveNode(GoalieNode):
             self._latency = time.time() - seconds(action.header.stamp)
 
     def _on_joystick(self, joy: Joy) -> None:
-        self._driver.take_over(read_joystick(joy), time.monotonic())
+        """Only whoever took over can hand back, or an idle joystick would undo the page."""
+        share, hand = read_joystick(joy), joy.header.frame_id
+        if share is not None or hand == self._hand:
+            self._hand = hand
+            self._driver.take_over(share, time.monotonic())
 
     def _apply(self, commands: Pair, was_moving: bool) -> None:
         if self._driver.armed or was_moving:  # disarmed, it leaves the base to others
@@ -108,15 +113,13 @@ class DriveNode(GoalieNode):
     def _watch(self) -> None:
         now = time.monotonic()
         self._driver.outside_fault = self._motors.check(now)
+        self._driver.reason_not_to_arm = "; ".join(self._upstream_faults.values()) or None
         if commands := self._driver.watch(now):
             self._send(commands)
 
     def _on_arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         refusal = self._driver.arm(self._clock_time())
-        response.success = refusal is None
-        response.message = (
-            "; ".join([refusal, *self._upstream_faults.values()]) if refusal else "armed"
-        )
+        response.success, response.message = refusal is None, refusal or "armed"
         self.report()
         return response
 
@@ -129,7 +132,7 @@ class DriveNode(GoalieNode):
         return response
 
     def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
-        """Keep the other nodes' errors, so that a refusal to arm can give the root cause."""
+        """Keep the other nodes' errors, each of which is a reason not to arm."""
         for status in diagnostics.status:
             if status.name.startswith(self.get_namespace()) and not status.name.endswith(
                 self.get_name()
