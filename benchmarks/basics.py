@@ -1,8 +1,6 @@
 """The simulator's speed, and the default recipe on the paper task over five seeds."""
 
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -10,19 +8,9 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
+from benchmarks.commands import goalie
 from benchmarks.stand_in import isolate
 from goalie_core.table_file import DEFAULT_TABLE
-
-
-def goalie(*words: object) -> tuple[float, str]:
-    began = time.perf_counter()
-    result = subprocess.run(
-        [sys.executable, "-m", "goalie", *map(str, words)],
-        check=True,
-        capture_output=True,
-        text=True,
-    )
-    return time.perf_counter() - began, result.stdout
 
 
 def simulator(name: str, lanes: int) -> None:

@@ -5,11 +5,10 @@ All policies are scored on the same unseen shots of the drifted table.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.commands import finish, goalie, start
 from benchmarks.random_tables import random_table
 from benchmarks.stand_in import isolate
 from goalie_core.table import Table
@@ -41,37 +40,24 @@ def drifted(table: Table, factors: dict[str, float]) -> Table:
     )
 
 
-def goalie(*words: object) -> subprocess.Popen:
-    command = [sys.executable, "-m", "goalie", *map(str, words)]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def finish(*processes: subprocess.Popen) -> None:
-    for process in processes:
-        if process.wait():
-            sys.exit(f"failed: {' '.join(process.args)}")
-
-
 def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
     filed = random_table(seed).truth
     truth = drifted(filed, factors)
     for name, table in {"filed.yaml": filed, "true.yaml": truth}.items():
         update_table(folder / name, table.model_dump(exclude_none=True))
-    finish(goalie("train", "--table", folder / "filed.yaml", "--out", folder / "old"))
-    finish(
-        goalie(
-            "train",
-            "--table",
-            folder / "true.yaml",
-            "--set",
-            "reports=50",
-            "--out",
-            folder / "true",
-        )
+    goalie("train", "--table", folder / "filed.yaml", "--out", folder / "old")
+    goalie(
+        "train",
+        "--table",
+        folder / "true.yaml",
+        "--set",
+        "reports=50",
+        "--out",
+        folder / "true",
     )
 
     sim = ["sim", "--fast", "--shots", 100, "--namespace", f"drift{seed}"]
-    keeper = goalie(
+    keeper = start(
         *sim,
         "--table",
         folder / "filed.yaml",
@@ -80,21 +66,19 @@ def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
         "--nodes",
         "perception,policy,drive",
     )
-    finish(
-        goalie(
-            *sim,
-            "--table",
-            folder / "true.yaml",
-            "--nodes",
-            "simulator",
-            "--record",
-            folder / "bag",
-        )
+    goalie(
+        *sim,
+        "--table",
+        folder / "true.yaml",
+        "--nodes",
+        "simulator",
+        "--record",
+        folder / "bag",
     )
     keeper.terminate()
     finish(keeper)
     lessons = ["--from", folder / "old", "--bag", folder / "bag"]
-    finish(goalie("train", "--table", folder / "filed.yaml", *lessons, "--out", folder / "new"))
+    goalie("train", "--table", folder / "filed.yaml", *lessons, "--out", folder / "new")
 
     rates = {}
     for name in ("old", "new", "true"):

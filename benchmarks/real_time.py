@@ -1,45 +1,28 @@
 """The user's afternoon on unseen tables, by the commands themselves, in real time over ROS."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.commands import finish, goalie, start
 from benchmarks.random_tables import random_table
 from benchmarks.stand_in import StandIn, isolate
 from benchmarks.transfer import reference_saves
 from goalie_core.process import allow_large_images
 from goalie_core.table_file import update_table
 
-GOALIE = [sys.executable, "-m", "goalie"]
-
-
-def timed(*words: object) -> float:
-    began = time.monotonic()
-    subprocess.run([*GOALIE, *map(str, words)], check=True, capture_output=True)
-    return time.monotonic() - began
-
 
 def afternoon(seed: int, shots: int, folder: Path) -> None:
     drawn, table = random_table(seed), folder / "table.yaml"
     update_table(table, drawn.told.model_dump(exclude_defaults=True))
     with StandIn(drawn.truth, seed + 1, drawn.flaws, drawn.camera_info) as hardware:
-        calibrating = timed("calibrate", "--table", table, "--yes")
+        calibrating, _ = goalie("calibrate", "--table", table, "--yes")
     wall_speed = hardware.world.body["wall_speed"]
-    training = timed("train", "--table", table, "--out", folder / "run")
+    training, _ = goalie("train", "--table", table, "--out", folder / "run")
 
     with StandIn(drawn.truth, seed, drawn.flaws, drawn.camera_info) as hardware:
-        words = [
-            "robot",
-            "--table",
-            str(table),
-            "--policy",
-            str(folder / "run/policy.onnx"),
-            "--arm",
-        ]
-        robot = subprocess.Popen([*GOALIE, *words], stdout=subprocess.PIPE, text=True)
+        robot = start("robot", "--table", table, "--policy", folder / "run/policy.onnx", "--arm")
         world, off_line = hardware.world, 0.0
         while not hardware.commands and robot.poll() is None:
             time.sleep(0.1)
@@ -48,7 +31,7 @@ def afternoon(seed: int, shots: int, folder: Path) -> None:
             off_line = max(off_line, abs(world.rover.y - drawn.truth.field.length))
             time.sleep(0.05)
         robot.terminate()
-        refereed = robot.communicate()[0].split()[-1]
+        refereed = finish(robot).split()[-1]
     size = "x".join(map(str, world.camera.view.size))
     print(
         f"table {seed} ({size}, {drawn.truth.camera.fps:g} fps): calibrated in {calibrating:.0f} s "
@@ -62,7 +45,7 @@ def afternoon(seed: int, shots: int, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=int, nargs="*", default=[20, 21], help="their seeds")
+    parser.add_argument("tables", type=int, nargs="*", default=[24, 22], help="their seeds")
     parser.add_argument("--shots", type=int, default=60)
     parser.add_argument("--domain", type=int, default=91, help="a free ROS_DOMAIN_ID")
     arguments = parser.parse_args()

@@ -6,8 +6,6 @@ on that test is left out. Stable-Baselines3's settings are the quickest that a s
 
 import argparse
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,6 +18,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 
+from benchmarks.commands import goalie
 from goalie_policy.arena import TRAINING, Arena
 from goalie_policy.checkpoint import load_checkpoint
 from goalie_policy.learner import SPEEDS
@@ -128,22 +127,10 @@ def time_baseline(algorithm, seed: int, limit: float = GIVE_UP_AFTER, **changes)
 def time_goalie(seed: int, *flags: str) -> tuple[float, float]:
     """The seconds spent training, and those of the whole command."""
     with tempfile.TemporaryDirectory() as out:
-        words = [
-            "train",
-            "--task",
-            "paper",
-            "--until",
-            str(TARGET),
-            "--seed",
-            str(seed),
-            "--out",
-            out,
-        ]
-        began = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "goalie", *words, *flags], check=True, capture_output=True
+        whole, _ = goalie(
+            "train", "--task", "paper", "--until", TARGET, "--seed", seed, "--out", out, *flags
         )
-        whole, last = time.perf_counter() - began, load_checkpoint(Path(out)).metrics[-1]
+        last = load_checkpoint(Path(out)).metrics[-1]
     return (last["seconds"], whole) if last["save_rate"] >= TARGET else (np.inf, np.inf)
 
 

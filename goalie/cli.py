@@ -1,6 +1,8 @@
 """The `goalie` command. It imports a command's libraries only to run it, so help is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -18,17 +20,26 @@ _INTERRUPTED = 130
 def main() -> None:
     arguments = parser().parse_args()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault(
-        "OMP_WAIT_POLICY", "PASSIVE"
-    )  # spinning threads collapse on a busy machine
+    # Spinning threads collapse on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         for extra in arguments.extras:
             require_extra(extra)
-        pkgutil.resolve_name(f"goalie.commands.{arguments.handler}")(arguments)
+        _imported(arguments.handler)(arguments)
     except GoalieError as error:
         sys.exit(f"goalie: {error}")
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+
+
+def _imported(handler: str) -> Any:
+    """Spares the garbage collector from walking the libraries, as they load and at exit."""
+    gc.disable()
+    function = pkgutil.resolve_name(f"goalie.commands.{handler}")
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return function
 
 
 def parser() -> argparse.ArgumentParser:

@@ -69,9 +69,8 @@ def ask(question: str, default: str = "", meanwhile: Callable[[], str | None] | 
         if answer := meanwhile():
             print(answer)
             return answer
-    with open(
-        0, "rb", buffering=0, closefd=False
-    ) as keyboard:  # a buffer would hide lines from select
+    # A buffer would hide lines from select.
+    with open(0, "rb", buffering=0, closefd=False) as keyboard:
         line = keyboard.readline()
     if not line:
         raise GoalieError(f"no answer to: {question}")

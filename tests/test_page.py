@@ -171,9 +171,8 @@ def test_corners_are_clicked_and_dragged_and_the_space_bar_stops_calibration(
         wait_until(lambda: browser["straight"].get_attribute("src"))
         assert bright_columns(browser) != pytest.approx([102, 137], abs=4)
         browser.drag((300, 400), near_left)
-        wait_until(
-            lambda: bright_columns(browser) == pytest.approx([102, 137], abs=4)
-        )  # the rover's LEDs
+        # The rover's LEDs.
+        wait_until(lambda: bright_columns(browser) == pytest.approx([102, 137], abs=4))
 
         browser["accept"].click()
         browser.wait_for("health", "May it move")

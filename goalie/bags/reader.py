@@ -117,9 +117,8 @@ class Bag:
         # A crashed recorder leaves its newest rows in a -wal file, which immutable would ignore.
         access = "mode=ro" if file.with_name(f"{file.name}-wal").exists() else "immutable=1"
         with closing(sqlite3.connect(f"{file.absolute().as_uri()}?{access}", uri=True)) as database:
-            database.execute(
-                "PRAGMA writable_schema=ON"
-            )  # lets SQLite open a file that is cut short
+            # Lets SQLite open a file that is cut short.
+            database.execute("PRAGMA writable_schema=ON")
             topics = {
                 row[0]: row[1:] for row in database.execute("SELECT id, name, type FROM topics")
             }

@@ -63,9 +63,8 @@ class RecorderNode(GoalieNode):
 
     def _count_towards_frame(self, data: bytes) -> None:
         """In lockstep the simulator waits until all of a frame's messages are here."""
-        sec, nanosec = struct.unpack_from(
-            "<iI", data, 4
-        )  # the header's stamp, after CDR's preamble
+        # The header's stamp, after CDR's preamble.
+        sec, nanosec = struct.unpack_from("<iI", data, 4)
         self._frame_time = sec * 10**9 + nanosec
         self._frame_parts = (self._frame_parts + 1) % self._parts_in_a_frame
         if self._frame_parts == 0:

@@ -25,9 +25,8 @@ def run(arguments: Namespace) -> None:
     path: Path = arguments.table
     if not path.absolute().parent.is_dir():
         raise GoalieError(f"{path}: there is no such folder")
-    for (
-        number
-    ) in STOP_SIGNALS:  # so that every way of ending passes through `close`, and stops the motors
+    # So that every way of ending passes through `close`, and stops the motors.
+    for number in STOP_SIGNALS:
         signal.signal(number, _interrupt)
     given = {} if path.exists() else interview()
     table = validated(Table, given, "your answers") if given else load_table(path)
@@ -35,9 +34,8 @@ def run(arguments: Namespace) -> None:
     page = CalibrationPage(table)
     PageServer(page, arguments.port)
     with tempfile.TemporaryDirectory() as scratch:
-        draft = (
-            Path(scratch) / "table.yaml"
-        )  # for the camera node, since the real file must not change yet
+        # For the camera node, since the real file must not change yet.
+        draft = Path(scratch) / "table.yaml"
         update_table(draft, table.model_dump(exclude_none=True))
         with (
             started(camera_graph(draft, table)),
@@ -46,8 +44,7 @@ def run(arguments: Namespace) -> None:
         ):
             rig.connect()
             found = _calibrate(table, rig, Person(page, rig, arguments.yes))
-    picture = path.with_suffix(".png")
-    picture = picture.with_stem(f"{picture.stem}-calibration")
+    picture = path.with_name(f"{path.stem}-calibration.png")
     share = reachable_share(found.table)
     update_table(
         path, given | {name: given.get(name, {}) | keys for name, keys in found.changes.items()}

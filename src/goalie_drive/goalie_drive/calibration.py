@@ -137,10 +137,8 @@ class MotorCalibration:
             if level >= 1 or speed >= 0.97 * max_speed:
                 return
             rise = min(step, 1 - level)
-            if self._table.motors.kind in (
-                "serial",
-                "gpio",
-            ):  # nothing else holds these to max_speed
+            # Nothing else holds these to max_speed.
+            if self._table.motors.kind in ("serial", "gpio"):
                 slowest = min(self.pulses, key=lambda pulse: pulse.level)
                 slope = (
                     (speed - slowest.speed) / (level - slowest.level)
@@ -201,9 +199,8 @@ class MotorCalibration:
                 return
             commands = _scaled(spin.commands, math.copysign(1, error * rate))
             pulse = self._pulser.pulse(commands, min(abs(error), 0.3) / abs(rate))
-            if abs(pulse.turn / pulse.duration) > abs(
-                rate
-            ):  # better to turn too little than too far
+            # Better to turn too little than too far.
+            if abs(pulse.turn / pulse.duration) > abs(rate):
                 self._spin = pulse
 
     def _cross(self, table: Table, share: float | None, longest: float) -> Pair:

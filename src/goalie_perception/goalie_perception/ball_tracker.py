@@ -32,7 +32,7 @@ class BallTracker:
         self._restitution = table.field.restitution or 0.85
         self._fastest = max(2 * table.ball.speed[1], 2.0)
         self._fixtures: dict[Spot, float] | None = None
-        self._last: tuple[BallState, Spot, float] | None = None
+        self._last: tuple[BallState, float] | None = None
         self._sightings = 0
 
     def update(self, lights: list[Light], now: float) -> BallState | None:
@@ -45,8 +45,8 @@ class BallTracker:
         if self._last is None:
             if not candidates:
                 return None
-            (x, y), spot = max(candidates, key=lambda candidate: candidate[1].light)
-            self._last, self._sightings = (BallState(x, y, 0, 0, True), spot, now), 1
+            (x, y), _ = max(candidates, key=lambda candidate: candidate[1].light)
+            self._last, self._sightings = (BallState(x, y, 0, 0, True), now), 1
             return self._last[0]
         return self._follow(candidates, now, *self._last)
 
@@ -55,7 +55,6 @@ class BallTracker:
         candidates: list[tuple[Point, Spot]],
         now: float,
         last: BallState,
-        spot: Spot,
         then: float,
     ) -> BallState | None:
         elapsed = now - then
@@ -63,17 +62,16 @@ class BallTracker:
         still = self._sightings > 2 and math.hypot(last.vx, last.vy) < _STILL
         nearest = min(candidates, key=lambda each: math.dist(each[0], expected[:2]), default=None)
         # A ball at rest may be struck, but it cannot jump while it is out of sight.
-        if nearest and math.dist(nearest[0], expected[:2]) < 0.02 + self._fastest * min(
-            elapsed, 0.14
-        ):
+        reach = 0.02 + self._fastest * min(elapsed, 0.14)
+        if nearest and math.dist(nearest[0], expected[:2]) < reach:
             if still and len(candidates) > 1 and self._fixtures is not None:
                 self._fixtures[nearest[1]], self._last = now, None
                 return None
-            (x, y), spot = nearest
+            (x, y), _ = nearest
             ball = BallState(x, y, (x - last.x) / elapsed, (y - last.y) / elapsed, True)
             if expected.vx * last.vx < 0 and abs(x - expected.x) < abs(last.vx) * elapsed / 2:
                 ball = ball._replace(vx=expected.vx)  # it met a wall between the two frames
-            self._last, self._sightings = (ball, spot, now), self._sightings + 1
+            self._last, self._sightings = (ball, now), self._sightings + 1
             return ball
         if elapsed > _HIDDEN_TIME or candidates:
             self._last = None

@@ -57,9 +57,8 @@ class PerceptionNode(GoalieNode):
         except GoalieError as error:
             if self.lockstep:  # the simulator would wait for ever
                 raise
-            self._fault = str(
-                error
-            )  # and with nothing published, the drive's watchdog stops the motors
+            # With nothing published, the drive's watchdog stops the motors.
+            self._fault = str(error)
             return
         self._poses.publish(write_pose(self._pose, sighting.rover, stamp))
         self._observations.publish(write_image(self._observation, sighting.observation, stamp))

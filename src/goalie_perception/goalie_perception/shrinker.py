@@ -20,9 +20,8 @@ class Shrinker:
         corners = view.to_pixels(field_corners(table))
         longest = max(math.dist(corners[i], corners[i - 1]) for i in range(4))
         self._step = max(int(longest / _FINEST), 1)
-        fineness = math.ceil(
-            longest / self._step / SIZE
-        )  # samples a cell, so that none misses a pixel
+        # Samples a cell, so that none misses a pixel.
+        fineness = math.ceil(longest / self._step / SIZE)
         cells = (np.arange(SIZE * fineness) + 0.5) / fineness
         x = cells / table.columns_per_metre
         ball_y = (cells[: KEEPER_ROW * fineness] - FIRST_BALL_Y) / table.rows_per_metre

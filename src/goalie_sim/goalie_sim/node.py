@@ -51,9 +51,8 @@ class SimulatorNode(GoalieNode):
         self.create_subscription(Polygon, topics.SHOT, self._on_shot, 1)
         self.create_subscription(TwistStamped, topics.CMD_VEL, self._on_command, self.newest_only)
 
-        self._world.run_until(
-            self._world.frame_period
-        )  # compiles the physics before the clock starts
+        # Compiles the physics before the clock starts.
+        self._world.run_until(self._world.frame_period)
         self._started = time.monotonic() - self._world.now
         if self.lockstep:
             self.create_subscription(Empty, topics.RECEIPT, self._on_reply, self.newest_only)
