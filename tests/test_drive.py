@@ -165,3 +165,16 @@ def test_editing_max_speed_does_not_rescale_what_was_measured(table, max_speed, 
     measured = {"top_speed": 0.4, "full_command": 0.4}
     table = table.replace(motors={"max_speed": max_speed, "measured": measured})
     assert write_twist(Twist(), (1, 1), table).linear.x == sent
+
+
+@pytest.mark.parametrize("frame", range(12))
+def test_one_misread_frame_does_not_disarm(small_camera, frame):
+    loop = Loop(small_camera)
+    loop.world.body["x"] = 0.15
+    loop.run(0.5, 0.2 + frame / 30)
+    loop.driver.see(
+        loop.world.rover._replace(x=loop.world.rover.x + 0.16 * (-1) ** frame),
+        loop.world.now + 0.02,
+    )
+    loop.run(0.5, 0.5)
+    assert loop.driver.armed

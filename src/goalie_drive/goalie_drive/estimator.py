@@ -50,6 +50,7 @@ class Estimator:
         self._seen: tuple[Pose, Motion] | None = None
         self._mark: tuple[Pose, Motion] | None = None
         self._heading_offset = 0.0
+        self._doubting = False
         self._recent_shares: deque[float] = deque(maxlen=3)
         self.charge = 1.0
         """The rover's speed as a share of what calibration measured."""
@@ -107,9 +108,14 @@ class Estimator:
         expected = model.travel - then.travel
         if abs(expected) < _CHECK_DISTANCE:
             return
-        self._mark, share = (pose, model), (pose.x - start.x) / expected
+        share = (pose.x - start.x) / expected
+        plausible = 0.3 < share < 2
+        self._doubting = not (plausible or self._doubting)
+        if self._doubting:  # one frame may be misread, so wait for the next
+            return
+        self._mark = (pose, model)
         self._recent_shares.append(share)
-        if 0.3 < share < 2 and abs(pose.x - self._middle) < self._reach - 0.01:
+        if plausible and abs(pose.x - self._middle) < self._reach - 0.01:
             weight = abs(expected) / _CHARGE_MEMORY
             self.charge = min(max(self.charge * (1 + weight * (share - 1)), 0.5), 1.5)
             strayed = pose.heading - start.heading - (model.turn - then.turn)

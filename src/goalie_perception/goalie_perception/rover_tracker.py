@@ -26,7 +26,7 @@ class RoverTracker:
     def __init__(self, table: Table, view: View, masked: Callable[[Point], bool]) -> None:
         """`masked` says whether a light at a point would be lost in a reflection."""
         self._rover, self._view, self._masked = table.rover, view, masked
-        self._line, self._fastest = table.field.length, 1.3 * max(table.motors.max_speed, 1.5)
+        self._line, self._fastest = table.field.length, 1.3 * table.figures.top_speed
         self._band = table.rover.marker_spacing / 2 + (0.05 if table.rover.on_rail else 0.12)
         self._speed, self._seen_at, self._whole_at = 0.0, -math.inf, -math.inf
         self.last: Pose | None = None
