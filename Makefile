@@ -14,7 +14,7 @@ run: .venv/.play .venv/.compiled
 install: .venv/.all .venv/.compiled
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check

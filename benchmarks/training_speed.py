@@ -139,7 +139,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     seeds = range(parser.parse_args().seeds)
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    torch.set_flush_denormal(True)  # as goalie does for itself
     time_goalie(99, "--network", "paper", "--set", "steps=1000")  # Numba compiles on first use
     time_goalie(99)
     times: dict[str, list[float]] = {}

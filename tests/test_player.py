@@ -21,15 +21,15 @@ TIMING = Timing.for_table(TABLE)
 draw = Sketcher(TABLE).draw
 
 
-@given(st.lists(st.floats(0.01, 0.1), min_size=15, max_size=15))
+@given(st.lists(st.floats(0.01, 0.1), min_size=25, max_size=25))
 def test_the_balls_apparent_speed_does_not_depend_on_when_frames_come(gaps):
     history = History(TIMING)
     for now in np.cumsum(gaps).tolist():
-        history.add(draw(0.5, (0.5, 0.6 * now)), now)
+        history.add(draw(0.5, (0.5, 0.4 * now)), now)
     moments = [cv2.moments(frame[:48]) for frame in history.stack()[0]]
     rows = np.array([each["m01"] / each["m00"] for each in moments])
     assert rows[-1] - rows == pytest.approx(
-        0.6 * np.array(TIMING.frame_ages) * TABLE.rows_per_metre, abs=0.06
+        0.4 * np.array(TIMING.frame_ages) * TABLE.rows_per_metre, abs=0.06
     )
 
 

@@ -4,7 +4,7 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
@@ -34,9 +34,14 @@ class DriveNode(GoalieNode):
         self._waiting_action: Joy | None = None
         self._now, self._pose_arrival = 0.0, time.monotonic()
 
-        self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, self.newest_only)
-        self.create_subscription(Joy, topics.ACTION, self._on_action, self.newest_only)
-        self.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, 10)
+        # By best effort the drive acknowledges nothing, so a frozen sender cannot hold it up.
+        unanswered = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+        inputs = self.newest_only if self.lockstep else unanswered
+        self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, inputs)
+        self.create_subscription(Joy, topics.ACTION, self._on_action, inputs)
+        self.create_subscription(
+            DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, qos_profile_sensor_data
+        )
         self.create_service(Trigger, topics.ARM, self._on_arm)
         self.create_service(Trigger, topics.STOP, self._on_stop)
         self._command, self._applied, self._latency = TwistStamped(), Joy(), -1.0

@@ -13,7 +13,6 @@ class Adam:
             "exp_avg_sqs": [torch.zeros_like(each) for each in self._weights],
             "state_steps": [each.new_zeros(()) for each in self._weights],
         }
-        torch.set_flush_denormal(True)  # the averages of idle units decay into slow numbers
 
     def restore(self, state: dict[str, list[Tensor]]) -> None:
         for name, tensors in self.state.items():

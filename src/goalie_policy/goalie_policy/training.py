@@ -4,6 +4,8 @@ import csv
 import io
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +77,7 @@ def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = 
     bar = tqdm(
         total=recipe.steps, initial=learner.steps, unit="step", unit_scale=True, disable=quiet
     )
-    with bar:
+    with bar, _denormals_flushed():
         while not checkpoint.finished:
             stretch = learner.steps * recipe.reports // recipe.steps + 1
             rng, began = np.random.default_rng([plan.seed, TRAINING, stretch]), time.perf_counter()
@@ -147,6 +149,16 @@ def write_metrics(rows: list[Metrics], path: Path) -> None:
     writer.writeheader()
     writer.writerows({name: f"{value:.10g}" for name, value in row.items()} for row in rows)
     write_atomically(path, text.getvalue().encode())
+
+
+@contextmanager
+def _denormals_flushed() -> Iterator[None]:
+    """Adam's averages for idle units decay into numbers that a CPU is very slow with."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def _mean(values: list[float]) -> float:
