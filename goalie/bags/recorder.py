@@ -1,9 +1,6 @@
 """Runs the recorder node."""
 
-import os
-
 from goalie_core.process import run_node
 
 if __name__ == "__main__":
-    os.nice(5)  # before DDS starts its threads, so that they too give way to play
-    run_node("goalie.bags.recorder_node:RecorderNode")
+    run_node("goalie.bags.recorder_node:RecorderNode", gives_way=True)

@@ -9,13 +9,14 @@ import pkgutil
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from goalie_core.errors import GoalieError, require_extra
 
 LAUNCHER_PID = "GOALIE_LAUNCHER_PID"
 _KILTED_RCLPY = 9
+_NICENESS = 5
 # Ctrl-Z is among them, since a suspended drive could not stop its motors.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
 
@@ -62,8 +63,8 @@ def allow_large_images() -> None:
         os.environ[new if renamed else old] = str(Path(__file__).with_name("large_images.xml"))
 
 
-def run_node(node_class: str, sends_images: bool = False) -> None:
-    """`node_class` is "module:Class", a `GoalieNode`."""
+def run_node(node_class: str, sends_images: bool = False, gives_way: bool = False) -> None:
+    """`node_class` is "module:Class", a `GoalieNode`. One that gives way has a low priority."""
     stop = StopRequest()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
@@ -76,7 +77,12 @@ def run_node(node_class: str, sends_images: bool = False) -> None:
         if sends_images:
             allow_large_images()
         with ros_context(sys.argv):
-            pkgutil.resolve_name(node_class)().run(stop)
+            node = pkgutil.resolve_name(node_class)()
+            # Only now, so that it starts promptly. On Linux each thread has its own priority.
+            for thread in os.listdir("/proc/self/task") if gives_way else ():
+                with suppress(OSError):
+                    os.setpriority(os.PRIO_PROCESS, int(thread), _NICENESS)
+            node.run(stop)
     except GoalieError as error:
         sys.exit(f"goalie: {error}")
     except BrokenPipeError:
