@@ -1,4 +1,4 @@
-"""The simulator's speed, and the default recipe on the paper task over five seeds."""
+"""The simulator's speed, learning on the paper task, the simulated graph, and replay."""
 
 import json
 import tempfile
@@ -55,6 +55,17 @@ def paper_task(seed: int, folder: Path) -> None:
     )
 
 
+def imitation(folder: Path) -> None:
+    for method in ("dagger", "dagger --active", "bc", "smile", "searn"):
+        seconds, said = goalie(
+            "imitate", "--task", "paper", "--method", *method.split(), "--out", folder / method
+        )
+        _, result = goalie("eval", folder / method / "policy.onnx", "--task", "paper", "--json")
+        print(
+            f"{method}: {seconds:.1f} s, {said.split()[-2]} labels, {json.loads(result)['saves']} of 10,000 saved"
+        )
+
+
 def graph_and_replay(folder: Path) -> None:
     seconds, result = goalie("sim", "--shots", 200, "--fast", "--json")
     print(f"goalie sim --shots 200 --fast: {seconds:.0f} s, {result.strip()}")
@@ -71,6 +82,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(5):
             paper_task(seed, Path(folder))
+        imitation(Path(folder))
         graph_and_replay(Path(folder))
 
 

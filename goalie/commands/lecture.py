@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,19 @@ from goalie.lecture import Curves, Lecture
 from goalie.out_folder import claim
 
 _QUESTIONS: dict[str, dict[str, Any]] = {
-    "labels": {"title": "How far do labels go?", "xlabel": "expert labels", "xscale": "log"},
+    "labels": {
+        "title": "How far do labels go?",
+        "xlabel": "expert labels",
+        "xscale": "log",
+        "ylim": (0, 1.03),
+    },
     "horizon": {
         "title": "How do errors grow with the horizon?",
         "xlabel": "steps a shot",
         "ylabel": "errors a shot",
         "xscale": "log",
         "yscale": "log",
+        **{f"{axis}{key}": [5, 10, 20, 40, 80] for axis in "xy" for key in ("ticks", "ticklabels")},
     },
     "first_policy": {
         "title": "Does the first policy matter?",
@@ -31,7 +38,11 @@ _QUESTIONS: dict[str, dict[str, Any]] = {
         "title": "What if the expert is noisy?",
         "xlabel": "share of its actions that are random",
     },
-    "warm_start": {"title": "Does imitation help Q-learning?", "xlabel": "Q-learning steps"},
+    "warm_start": {
+        "title": "Does imitation help Q-learning?",
+        "xlabel": "Q-learning steps",
+        "xticks": range(0, 150_001, 50_000),
+    },
     "memory": {"title": "A demonstrator who remembers", "xticks": [], "xlim": (-0.5, 2.5)},
 }
 
@@ -43,9 +54,14 @@ def run(arguments: Namespace) -> None:
     for seed, question in tqdm(list(product(range(arguments.seeds), _QUESTIONS)), unit="question"):
         answers[question].append(getattr(Lecture(seed, arguments.scale), question)())
     (out / "results.json").write_text(json.dumps(answers, default=float))
+    summarise(answers, out / "lecture.png")
 
+
+def summarise(answers: dict[str, list[Curves]], path: Path) -> None:
     figure = Figure(figsize=(14, 8), layout="constrained")
-    figure.suptitle(f"Means over {arguments.seeds} seeds, with bars from the worst to the best")
+    figure.suptitle(
+        f"Means over {len(answers['labels'])} seeds, with bars from the worst to the best"
+    )
     for axes, (question, seeds) in zip(figure.subplots(2, 3).flat, answers.items(), strict=True):
         print(_QUESTIONS[question]["title"])
         for name in seeds[0]:
@@ -58,5 +74,6 @@ def run(arguments: Namespace) -> None:
                 f"  {name:<24}" + "".join(f"{x[each]:>9.5g}: {mean[each]:<7.4g}" for each in shown)
             )
         axes.set(**{"ylabel": "save rate"} | _QUESTIONS[question])
-        axes.legend()
-    figure.savefig(out / "lecture.png", dpi=80)
+        axes.minorticks_off()
+        axes.legend(fontsize="small")
+    figure.savefig(path, dpi=80)
