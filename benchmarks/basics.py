@@ -62,7 +62,8 @@ def imitation(folder: Path) -> None:
         )
         _, result = goalie("eval", folder / method / "policy.onnx", "--task", "paper", "--json")
         print(
-            f"{method}: {seconds:.1f} s, {said.split()[-2]} labels, {json.loads(result)['saves']} of 10,000 saved"
+            f"{method}: {seconds:.1f} s, {said.split()[-2]} labels, "
+            f"{json.loads(result)['saves']} of 10,000 saved"
         )
 
 
