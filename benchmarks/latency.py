@@ -111,17 +111,20 @@ def compare(name: str, table: Table, seconds: float, rounds: int, extras: bool) 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=12)
+    parser.add_argument("--seconds", type=float, default=9)
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--full-hd", action="store_true")
     parser.add_argument("--browse", type=float, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.browse:
         browse(PORT, arguments.browse)
     isolate(90)
-    allow_large_images()  # for the stand-in camera, as the docs advise for a real one
-    table = load_table(DEFAULT_TABLE)
-    compare("640x480 at 30 fps", table, arguments.seconds, arguments.rounds, extras=True)
-    compare("1920x1080 at 60 fps", full_hd(table), arguments.seconds, 1, extras=False)
+    table, seconds = load_table(DEFAULT_TABLE), arguments.seconds
+    if arguments.full_hd:
+        allow_large_images()  # for the stand-in camera, as the docs advise for a real one
+        compare("1920x1080 at 60 fps", full_hd(table), seconds, 1, extras=False)
+    else:
+        compare("640x480 at 30 fps", table, seconds, arguments.rounds, extras=True)
 
 
 if __name__ == "__main__":

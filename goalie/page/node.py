@@ -1,4 +1,4 @@
-"""The page node. While no browser is open, it does not even listen to the camera."""
+"""The page node. While no browser is looking, it does not even listen to the camera."""
 
 import math
 import time
@@ -30,6 +30,7 @@ from goalie_perception.feed import CameraFeed
 
 _WATCHED = {topics.OBSERVATION: Image, topics.ROVER_POSE: PoseStamped, topics.ACTION: Joy}
 _SILENT_AFTER = 3.0
+_STALLED_AFTER = 1.5
 _IDEAL_ZOOM = 12
 
 
@@ -47,7 +48,7 @@ class PageNode(GoalieNode):
         self._outcomes: deque[str] = deque(maxlen=24)
         self._shots = self._saves = 0
         self._statuses: dict[str, tuple[float, Any]] = {}
-        self._notice = ""
+        self._notice, self._looked_at = "", -math.inf
         self._view: View | None = None
 
         self._feed = CameraFeed(
@@ -67,14 +68,15 @@ class PageNode(GoalieNode):
         self.create_timer(0.2, self._listen_while_watched)
 
     def _listen_while_watched(self) -> None:
-        self._feed.paused = not (self._server.viewers and self._with_camera)
-        if self._server.viewers and not self._listeners:
+        watched = time.monotonic() - self._looked_at < _STALLED_AFTER
+        self._feed.paused = not (watched and self._with_camera)
+        if watched and not self._listeners:
             qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
             self._listeners = [
                 self.create_subscription(kind, topic, partial(self._keep, topic), qos)
                 for topic, kind in _WATCHED.items()
             ]
-        while self._listeners and not self._server.viewers:
+        while self._listeners and not watched:
             self.destroy_subscription(self._listeners.pop())
 
     def _keep(self, topic: str, message: Any) -> None:
@@ -96,6 +98,7 @@ class PageNode(GoalieNode):
                 self._statuses = self._statuses | {name: (time.monotonic(), status)}
 
     def snapshot(self) -> dict[str, Any]:
+        self._looked_at = time.monotonic()
         action, statuses = self._fresh(topics.ACTION), self._statuses
         snapshot = {
             "mode": "simulation" if self._simulated else "robot",

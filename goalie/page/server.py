@@ -53,7 +53,7 @@ class PageServer:
     """A browser asks for each snapshot, so a slow one builds up no queue."""
 
     def __init__(self, source: Source, port: int) -> None:
-        self._source, self.viewers = source, 0
+        self._source, self._viewers = source, 0
         try:
             listener = socket.create_server(("127.0.0.1", port))
         except OSError:
@@ -73,11 +73,11 @@ class PageServer:
         await asyncio.Event().wait()
 
     async def _converse(self, request: web.Request) -> web.WebSocketResponse:
-        if self.viewers >= _MOST_VIEWERS:
+        if self._viewers >= _MOST_VIEWERS:
             raise web.HTTPServiceUnavailable(text=f"at most {_MOST_VIEWERS} pages can be open")
         browser = web.WebSocketResponse(max_msg_size=_LARGEST_MESSAGE, heartbeat=10, compress=False)
         await browser.prepare(request)
-        self.viewers += 1
+        self._viewers += 1
         try:
             async for message in browser:
                 order = Order.model_validate_json(
@@ -90,7 +90,7 @@ class PageServer:
         except (pydantic.ValidationError, ConnectionError):
             await browser.close()
         finally:
-            self.viewers -= 1
+            self._viewers -= 1
         return browser
 
 
