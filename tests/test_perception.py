@@ -195,3 +195,9 @@ def test_offset_stamps_still_take_the_jitter_out_of_arrivals(error):
     times = 1000 + np.arange(200) / 30
     repaired = [repairer.repair(time + error, time + rng.uniform(0, 0.02)) for time in times]
     assert np.diff(repaired[50:]) == pytest.approx(1 / 30, abs=0.003)
+
+
+def test_stamps_that_barely_move_are_not_believed():
+    repairer, arrivals = StampRepairer(), 1000 + np.arange(30) / 30
+    repaired = [repairer.repair(1e-6 * frame, arrival) for frame, arrival in enumerate(arrivals)]
+    assert repaired == pytest.approx(arrivals, abs=1e-6, rel=0)

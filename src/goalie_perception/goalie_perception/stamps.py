@@ -1,5 +1,6 @@
 """Repairing camera stamps, which may be zero, old, in the future, or step back."""
 
+_SHORTEST_GAP = 1e-3
 _LARGEST_JITTER = 0.1
 _DRIFT = 0.002
 """Seconds a second by which the camera's clock may fall behind ours."""
@@ -17,7 +18,7 @@ class StampRepairer:
     def repair(self, stamp: float, arrival: float) -> float:
         offset = arrival - stamp
         creeping = self._offset + _DRIFT * (stamp - self._stamp)
-        trusted = stamp > self._stamp and offset - self._offset < _LARGEST_JITTER
+        trusted = stamp - self._stamp > _SHORTEST_GAP and offset - self._offset < _LARGEST_JITTER
         self._stamp, self._offset = stamp, min(offset, creeping) if trusted else offset
-        self._repaired = max(stamp + self._offset, self._repaired + 1e-3)
+        self._repaired = max(stamp + self._offset, self._repaired + _SHORTEST_GAP)
         return self._repaired
