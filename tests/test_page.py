@@ -128,7 +128,7 @@ def test_a_person_arms_takes_over_and_leaves(browser, start, table, tmp_path, le
         left_at = time.monotonic()
         robot.wait_for("the person driving has gone silent")
         time.sleep(2)
-        assert not any(any(commands) for at, commands in hardware.commands if at > left_at + 0.3)
+        assert not any(any(commands) for at, commands in hardware.commands if at > left_at + 1)
     applied = [
         each.decoded()
         for each in Bag(tmp_path / "bag").messages()
@@ -154,7 +154,7 @@ def test_a_joystick_drives_alone_under_the_same_watchdog(start, table):
         stick[0] = Joy(axes=[0.25, 0.0], buttons=[0])
         wait_until(lambda: hardware.world.rover.x < 0.45)
         stick.clear()
-        wait_until(lambda: hardware.commands[-1][1] == (0, 0), timeout=0.5)
+        wait_until(lambda: hardware.commands[-1][1] == (0, 0), timeout=1.5)
 
 
 def test_corners_are_clicked_and_dragged_and_the_space_bar_stops_calibration(

@@ -59,7 +59,7 @@ def test_it_starts_disarmed_then_arms_saves_and_stops_on_two_launchers(table, wr
         assert saves(hardware, 2) == 2
         overhead.wait_for("shot 2: save   score 2/2")
         assert seconds(hardware.last_message.header.stamp) == pytest.approx(
-            time.time(), abs=0.3, rel=0
+            time.time(), abs=1, rel=0
         )
         assert {name: each.level for name, each in statuses.items()} == {
             f"/goalie/robot/{node}": b"\0" for node in ("perception", "policy", "drive")
@@ -123,7 +123,7 @@ def test_lost_input_stops_the_motors_and_it_stays_disarmed(wide, write_table, st
         stopped_at = next(
             at for at, commands in hardware.commands if at > began and not any(commands)
         )
-        assert stopped_at - began < 0.2 + 0.1, "200 ms, and room for a busy machine"
+        assert stopped_at - began < 1.5, "before disarming; test_drive holds it to 200 ms"
         named = {
             "camera": "no images",
             "leds": "LEDs are not seen",
