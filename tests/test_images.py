@@ -1,12 +1,14 @@
 import json
+import struct
 import subprocess
 from array import array
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sensor_msgs.msg import CompressedImage, Image
 
@@ -115,6 +117,36 @@ def test_a_bad_image_is_named(change, message):
         setattr(image, name, value)
     with pytest.raises(GoalieError, match=message):
         grey_picture(image)
+
+
+@given(
+    st.sampled_from(list(ENCODINGS)),
+    st.tuples(*[st.integers(0, 12) | st.integers(0, 2**32 - 1)] * 2),
+    st.integers(0, 60),
+    st.integers(0, 800),
+)
+@settings(max_examples=400)
+def test_any_header_gives_a_picture_of_its_size_or_a_goalie_error(encoding, size, step, length):
+    image = Image(height=size[0], width=size[1], encoding=encoding, step=step, data=bytes(length))
+    with suppress(GoalieError):
+        picture = grey_picture(image)
+        assert (picture.shape, picture.dtype) == (size, np.uint8)
+
+
+@given(st.sampled_from([".jpg", ".png"]), st.integers(0, 400), st.binary(min_size=1, max_size=4))
+@settings(max_examples=400)
+def test_any_damage_to_a_compressed_frame_gives_a_picture_or_a_goalie_error(kind, place, damage):
+    data = bytearray(cv2.imencode(kind, np.arange(256, dtype=np.uint8).reshape(16, 16))[1])
+    data[place : place + len(damage)] = damage
+    with suppress(GoalieError):
+        assert grey_picture(CompressedImage(data=bytes(data))).ndim == 2
+
+
+def test_a_small_jpeg_that_claims_a_vast_picture_is_refused_undecoded():
+    jpeg = cv2.imencode(".jpg", np.zeros((8, 16), np.uint8))[1].tobytes()
+    vast = jpeg.replace(struct.pack(">BHH", 8, 8, 16), struct.pack(">BHH", 8, 60_000, 60_000), 1)
+    with pytest.raises(GoalieError, match="image size 60000x60000"):
+        grey_picture(CompressedImage(data=vast))
 
 
 def test_the_jpeg_decides_not_its_format_text():

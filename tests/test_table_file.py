@@ -1,7 +1,12 @@
+import json
+import re
+from itertools import permutations
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.random_tables import random_table
 from goalie_core.errors import GoalieError
 from goalie_core.table_file import load_table, update_table
 
@@ -47,11 +52,21 @@ def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, c
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("length: 1.2", "lenght: 1.2", "field.lenght: unknown key"),
-        ("width: 1.0", "width: 1,0", "write decimals with a point"),
+        ("length: 1.2", "lenght: 1.2", "field.lenght: unknown key; did you mean length"),
+        ("length: 1.2", "length: 1.2, colour: red", "field.colour: unknown key$"),
+        ("width: 1.0", "width: 1,0", "field.width: write decimals with a point"),
+        ("1.0, length: 1.2", "1,2, length: 1,2", "line 2.*decimals with a point"),
+        ("topic: /image_raw", "fps: 29,97", "camera.fps: write decimals with a point"),
+        ("[0.5, 1.5]", "[0,5, 1,5]", "ball.speed: has 4 numbers.*with a point"),
+        ("[0.5, 1.5]", "1.5", "ball.speed: should be a list"),
+        ("width: 1.0", "width: 100 cm", "field.width: .*no unit"),
+        ("width: 1.0", "width: ", "field.width: has no value"),
+        ("{diameter: 0.04, speed: [0.5, 1.5]}", "diameter:0.04", "ball: .*space after each colon"),
+        ("topic: /image_raw", "size: [64000, 48000]", "camera.size.0: .*8192, not 64000;"),
+        ("[560, 40], near_right: [560, 440]", "[81, 40], near_right: [81, 440]", "in the camera's"),
         ("width: 1.0", "width: 100", "field.width: .* 5, not 100 .*metres"),
         ("width: 1.0", "width: .nan", "field.width: .*finite"),
-        ("width: 1.0", "width: true", "field: width cannot be true"),
+        ("width: 1.0", "width: true", "field.width: cannot be true"),
         ("length: 0.26", "length: 0.9", "rover.length leaves no room"),
         ("[0.5, 1.5]", "[1.5, 0.5]", "slowest, fastest"),
         (
@@ -59,7 +74,7 @@ def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, c
             "near_left: [560, 440], near_right: [80",
             "corners: they cross",
         ),
-        ("version: 1", "version: 2", "version"),
+        ("version: 1", "version: 2", "version: this goalie reads version 1, not 2"),
         ("version: 1", "version: 1\nversion: 1", "line 2.*duplicate"),
         ("version: 1", "version: 1\nVersion: 1", "twice"),
         ("twist_stamped", "serial", "needs a port"),
@@ -90,6 +105,49 @@ def test_any_damage_gives_a_table_or_a_goalie_error(tmp_path_factory, place, rem
     except GoalieError:
         return
     assert table.contact_y > 0
+
+
+LENGTHS = list(re.finditer(r"(\w+): (\d\.\d+)", TEXT))
+
+
+@given(
+    st.sampled_from(LENGTHS),
+    st.sampled_from(["centimetres", "millimetres", "comma", "typo"]),
+    st.data(),
+)
+def test_any_one_slip_is_refused_and_its_key_named(tmp_path_factory, found, slip, data):
+    key, number = found.groups()
+    if slip == "typo":
+        place = data.draw(st.integers(0, len(key) - 1))
+        key = key[:place] + key[place + 1 :]
+    elif slip == "comma":
+        number = number.replace(".", ",")
+    else:
+        number = f"{float(number) * (100 if slip == 'centimetres' else 1000):g}"
+    text = f"{TEXT[: found.start()]}{key}: {number}{TEXT[found.end() :]}"
+    with pytest.raises(GoalieError, match=rf"table\.yaml: \w+\.{key}: "):
+        load(tmp_path_factory.getbasetemp(), text)
+
+
+def test_corners_are_taken_in_any_order_that_goes_round_and_in_no_other(tmp_path):
+    corners = re.findall(r"\[\d+, \d+\]", TEXT)
+    for order in permutations(range(4)):
+        given_order = iter(order)
+        text = re.sub(r"\[\d+, \d+\]", lambda _, rest=given_order: corners[next(rest)], TEXT)
+        if abs(order[0] - order[2]) == 2:  # opposite corners are still opposite
+            assert load(tmp_path, text).camera.corners.pixels == [
+                tuple(json.loads(corners[each])) for each in order
+            ]
+        else:
+            with pytest.raises(GoalieError, match=r"camera\.corners: they cross"):
+                load(tmp_path, text)
+
+
+@given(st.integers(0, 10**6))
+def test_any_table_is_read_back_as_it_was_written(tmp_path_factory, seed):
+    table, path = random_table(seed).truth, tmp_path_factory.mktemp("table") / "table.yaml"
+    update_table(path, table.model_dump(exclude_none=True))
+    assert load_table(path) == table
 
 
 def test_updating_keeps_comments_and_a_bad_update_changes_nothing(tmp_path):

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 _EXTRA_MODULES = {
     "ros": ["rclpy"],
-    "train": ["torch", "onnx"],
+    "train": ["torch", "onnx", "jinja2", "scipy"],
     "gpio": ["gpiozero"],
     "ray": ["ray"],
 }
@@ -19,5 +19,6 @@ def require_extra(extra: str) -> None:
         if find_spec(module) is None:
             other_way = ", or source a ROS 2 install" if extra == "ros" else ""
             raise GoalieError(
-                f"this needs {module}: run `pip install '.[{extra}]'` in goalie's folder{other_way}"
+                f"this needs {module}: install goalie with its [{extra}] extra "
+                f"(in a clone, `pip install '.[{extra}]'`){other_way}"
             )

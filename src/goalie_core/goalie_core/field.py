@@ -19,7 +19,12 @@ KEEPER_ROW = 48
 FIRST_BALL_Y = 1.0
 LAST_BALL_Y = 47.0
 ACTION_CELLS = (-4, -2, -1, 0, 1, 2, 4)
-ACTION_SPEEDS = tuple(cells / max(ACTION_CELLS) for cells in ACTION_CELLS)
+ACTION_SPEEDS = np.divide(ACTION_CELLS, max(ACTION_CELLS))
+
+
+def nearest_actions(shares: Floats) -> NDArray[np.int64]:
+    """The action that comes closest to each share of the top speed."""
+    return np.asarray(np.abs(shares[:, None] - ACTION_SPEEDS).argmin(axis=1))
 
 
 def covered(cell: int, start: float, end: float) -> float:

@@ -1,13 +1,17 @@
 """ROS image messages to grey pictures. Any object with the message's fields will do."""
 
+import io
 from typing import Any
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.table import MAX_IMAGE_SIDE
+
+PIL.Image.MAX_IMAGE_PIXELS = None  # goalie's own limit is lower, and names the size
 
 _UYVY, _YUYV = (2, cv2.COLOR_YUV2GRAY_UYVY), (2, cv2.COLOR_YUV2GRAY_YUY2)
 # ROS names a Bayer pattern from the first row and column, and OpenCV from the second.
@@ -25,7 +29,7 @@ ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     **{f"{name}{8 * depth}": (depth, *how) for name, how in _DEEP.items() for depth in (1, 2)},
     **dict.fromkeys(("yuv422", "uyvy"), (1, *_UYVY)),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), (1, *_YUYV)),
-    **dict.fromkeys(("8uc1", "nv21", "nv12"), (1, 1, None)),  # NV's first plane is the grey picture
+    **dict.fromkeys(("8uc1", "nv12", "nv21", "nv24"), (1, 1, None)),  # NV starts with its greys
     "16uc1": (2, 1, None),
     "8uc3": (1, 3, cv2.COLOR_BGR2GRAY),
 }
@@ -66,14 +70,15 @@ def _from_raw(image: Any) -> Picture:
 
 def _from_compressed(image: Any) -> Picture:
     """The data decides, since drivers often get `format` wrong."""
-    data = np.frombuffer(image.data, np.uint8)
     try:
+        # From the header alone, since a few bytes can claim a picture of gigabytes.
+        _check_size(*PIL.Image.open(io.BytesIO(image.data)).size)
+        data = np.frombuffer(image.data, np.uint8)
         grey = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
-    except cv2.error:
+    except (OSError, ValueError, cv2.error):
         grey = None
     if grey is None:
         raise UndecodableFrameError("a compressed frame could not be decoded")
-    _check_size(grey.shape[1], grey.shape[0])
     return np.asarray(grey)
 
 

@@ -10,24 +10,45 @@ import pydantic
 
 from goalie_core.errors import GoalieError
 from goalie_core.field import Floats
-from goalie_core.table import Camera, Lens
-from goalie_core.table_file import read_yaml, validated
+from goalie_core.section import DECIMAL_COMMA, Section, validated
+from goalie_core.table import Camera, ImageSide, Lens, LensModel
+from goalie_core.table_file import read_yaml
 
 # OpenCV's default of five iterations leaves a wide lens several pixels out.
 _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-3)
 _undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 merged the two
 
 
-class _Matrix(pydantic.BaseModel):
-    data: list[float]
+class _Matrix(Section, extra="ignore"):
+    rows: int | None = None
+    cols: int | None = None
+    data: tuple[float, ...]
+
+    @pydantic.model_validator(mode="after")
+    def _has_its_size(self) -> "_Matrix":
+        if self.rows and self.cols and self.rows * self.cols != len(self.data):
+            raise ValueError(
+                f"data has {len(self.data)} numbers, but rows and cols make "
+                f"{self.rows * self.cols} ({DECIMAL_COMMA})"
+            )
+        return self
 
 
-class _LensFile(pydantic.BaseModel):
-    image_width: int
-    image_height: int
+class _LensFile(Section, extra="ignore"):
+    """As ROS's camera_calibration saves it, or OpenCV's own sample."""
+
+    image_width: ImageSide
+    image_height: ImageSide
     camera_matrix: _Matrix
-    distortion_model: str = "plumb_bob"
+    distortion_model: LensModel = "plumb_bob"
     distortion_coefficients: _Matrix
+
+    @pydantic.model_validator(mode="after")
+    def _model_is_clear(self) -> "_LensFile":
+        named = "distortion_model" in self.model_fields_set
+        if not named and len(self.distortion_coefficients.data) == 4:
+            raise ValueError("distortion_model: missing, and four terms may be a fisheye's")
+        return self
 
 
 def lens_from_info(

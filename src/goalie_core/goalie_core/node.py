@@ -44,6 +44,11 @@ class GoalieNode(Node):
         path = self.parameter("table", "", "The table file. Empty is the default simulated table.")
         return load_table(path or DEFAULT_TABLE)
 
+    def neighbour(self, status: DiagnosticStatus) -> str | None:
+        """Whose status this is, if it is from another node of the same graph."""
+        space, _, name = status.name.rpartition("/")
+        return name if space == self.get_namespace() and name != self.get_name() else None
+
     def status(self) -> Status:
         raise NotImplementedError
 

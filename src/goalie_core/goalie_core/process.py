@@ -3,19 +3,17 @@
 Nothing heavy is imported until the signals are caught, so an early Ctrl-C is quiet too.
 """
 
-import importlib.metadata
 import os
 import pkgutil
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from goalie_core.errors import GoalieError, require_extra
+from goalie_core.network import LARGE_IMAGES, LISTENER, keep_to_this_machine, use_profile
 
 LAUNCHER_PID = "GOALIE_LAUNCHER_PID"
-_KILTED_RCLPY = 9
 _NICENESS = 5
 # Ctrl-Z is among them, since a suspended drive could not stop its motors.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP)
@@ -39,11 +37,8 @@ class StopRequest:
 
 @contextmanager
 def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
-    """ROS, on this machine alone unless the user has chosen otherwise."""
     require_extra("ros")
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ.setdefault("ROS_LOCALHOST_ONLY", "1")
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    keep_to_this_machine()
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -55,16 +50,8 @@ def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def allow_large_images() -> None:
-    """Give Fast DDS room for whole frames, unless the user has a profile of their own."""
-    old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
-    if old not in os.environ and new not in os.environ:
-        renamed = int(importlib.metadata.version("rclpy").split(".")[0]) >= _KILTED_RCLPY
-        os.environ[new if renamed else old] = str(Path(__file__).with_name("large_images.xml"))
-
-
 def run_node(node_class: str, sends_images: bool = False, gives_way: bool = False) -> None:
-    """`node_class` is "module:Class", a `GoalieNode`. One that gives way has a low priority."""
+    """`node_class` is "module:Class", a `GoalieNode`. One that gives way never holds up play."""
     stop = StopRequest()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
@@ -74,8 +61,8 @@ def run_node(node_class: str, sends_images: bool = False, gives_way: bool = Fals
     os.dup2(2, 1)
     try:
         require_extra("ros")
-        if sends_images:
-            allow_large_images()
+        if sends_images or gives_way:
+            use_profile(LARGE_IMAGES if sends_images else LISTENER)
         with ros_context(sys.argv):
             node = pkgutil.resolve_name(node_class)()
             # Only now, so that it starts promptly. On Linux each thread has its own priority.

@@ -6,6 +6,7 @@ the rover's line. Headings turn from x towards y.
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
@@ -13,39 +14,19 @@ import pydantic
 from pydantic import BeforeValidator, Field, model_validator
 
 from goalie_core.field import FIRST_BALL_Y, LAST_BALL_Y, SIZE
+from goalie_core.section import AnyCase, Section
 
 MAX_IMAGE_SIDE = 8192
 _FASTEST_ROVER = 1.5
+_TYPICAL_RESTITUTION = 0.85
+_SHORTEST_SIDE = 16  # pixels
 
-
-def _lowered(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-AnyCase = BeforeValidator(_lowered)
 Pixel = tuple[float, float]
 ImageSide = Annotated[int, Field(ge=32, le=MAX_IMAGE_SIDE)]
+LensModel = Annotated[Literal["plumb_bob", "rational_polynomial", "equidistant"], AnyCase]
+Version = Annotated[Literal[1], BeforeValidator(lambda given: 1 if given == "1" else given)]
 BallSpeed = Annotated[float, Field(ge=0.05, le=20)]
 Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$", max_length=200)]
-
-
-class Section(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keys_in_any_case(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        lowered = {_lowered(key): value for key, value in given.items()}
-        if len(lowered) < len(given):
-            raise ValueError("a key is given twice, in different letter case")
-        if any(isinstance(key, int) for key in lowered):
-            raise ValueError("a number stands where a key should: write decimals with a point")
-        for key, value in lowered.items():
-            if isinstance(value, bool):
-                raise ValueError(f"{key} cannot be true or false")
-        return lowered
 
 
 class PlayingField(Section):
@@ -53,6 +34,10 @@ class PlayingField(Section):
     length: float = Field(ge=0.2, le=10)
     restitution: float | None = Field(None, ge=0.3, le=1)
     friction: float | None = Field(None, ge=0, le=5)
+
+    @property
+    def likely_restitution(self) -> float:
+        return self.restitution or _TYPICAL_RESTITUTION
 
 
 class Ball(Section):
@@ -100,25 +85,31 @@ class Corners(Section):
         turns = [a[0] * b[1] - a[1] * b[0] for a, b in pairwise(sides)]
         if not (min(turns) > 0 or max(turns) < 0):
             raise ValueError("they cross or coincide; two of the names are probably swapped")
+        if min(math.hypot(*side) for side in sides) < _SHORTEST_SIDE:
+            raise ValueError("they are too close together; give them in the camera's pixels")
         if max(abs(value) for pixel in self.pixels for value in pixel) > MAX_IMAGE_SIDE:
             raise ValueError(f"they lie beyond {MAX_IMAGE_SIDE} pixels")
         return self
 
 
 class Lens(Section):
-    model: Annotated[Literal["plumb_bob", "rational_polynomial", "equidistant"], AnyCase]
+    model: LensModel
     size: tuple[ImageSide, ImageSide]
     focal: tuple[pydantic.PositiveFloat, pydantic.PositiveFloat]
     centre: Pixel
     distortion: tuple[float, ...]
 
     @model_validator(mode="after")
-    def _terms_suit_the_model(self) -> Lens:
+    def _could_be_a_lens(self) -> Lens:
         counts = (8, 12, 14) if self.model == "rational_polynomial" else (4, 5)
         if len(self.distortion) not in counts:
             raise ValueError(f"{self.model} takes {counts[0]} or {counts[1]} distortion terms")
         if self.model == "equidistant" and any(self.distortion[4:]):
             raise ValueError("equidistant has four distortion terms, so a fifth must be 0")
+        if not all(0.05 < focal / max(self.size) < 50 for focal in self.focal):
+            raise ValueError("the camera matrix's focal lengths must be in pixels")
+        if not all(0 < at < side for at, side in zip(self.centre, self.size, strict=True)):
+            raise ValueError("the camera matrix's centre lies outside the picture")
         return self
 
 
@@ -170,6 +161,11 @@ class Motors(Section):
     right_pins: tuple[int, ...] = Field((), max_length=3)
     measured: MotorFigures | None = None
 
+    @property
+    def bare(self) -> bool:
+        """They take power and not a speed, so nothing but goalie holds them to `max_speed`."""
+        return self.kind in ("serial", "gpio")
+
     @model_validator(mode="after")
     def _kind_has_its_keys(self) -> Motors:
         if self.kind == "serial" and not self.port:
@@ -180,7 +176,7 @@ class Motors(Section):
 
 
 class Table(Section):
-    version: Literal[1]
+    version: Version
     field: PlayingField
     ball: Ball
     rover: Rover
@@ -208,9 +204,8 @@ class Table(Section):
     def figures(self) -> MotorFigures:
         if self.motors.measured:
             return self.motors.measured
-        # Nothing holds bare motors to max_speed, so until measured they are taken to be fast.
-        bare = self.motors.kind in ("serial", "gpio")
-        return MotorFigures(top_speed=max(self.motors.max_speed, _FASTEST_ROVER * bare))
+        # Until measured, bare motors are taken to be fast, and so get little power.
+        return MotorFigures(top_speed=max(self.motors.max_speed, _FASTEST_ROVER * self.motors.bare))
 
     @property
     def full_command(self) -> float:
@@ -227,6 +222,11 @@ class Table(Section):
     def contact_y(self) -> float:
         """Where the ball's centre is when it touches the rover's side."""
         return self.field.length - (self.rover.width + self.ball.diameter) / 2
+
+    @property
+    def reach(self) -> float:
+        """How far the rover can go either way from the middle."""
+        return (self.field.width - self.rover.length) / 2
 
     @property
     def columns_per_metre(self) -> float:

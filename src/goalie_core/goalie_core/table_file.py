@@ -1,22 +1,23 @@
 """Reading table files, and adding to them without losing what people wrote."""
 
 import io
+import os
+import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import pydantic
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
 
 from goalie_core.errors import GoalieError
 from goalie_core.files import read_limited, write_atomically
+from goalie_core.section import DECIMAL_COMMA, validated
 from goalie_core.table import Table
 
 DEFAULT_TABLE = Path(__file__).with_name("default_table.yaml")
 MAX_YAML_BYTES = 100_000
-
-Model = TypeVar("Model", bound=pydantic.BaseModel)
+_OPENCV_HEADER = b"%YAML:1.0"  # which is not YAML
 
 
 def load_table(path: Path | str) -> Table:
@@ -26,7 +27,7 @@ def load_table(path: Path | str) -> Table:
     folder = Path(path).absolute().parent
     return table.replace(
         camera={
-            key: str(folder / Path(name).expanduser())
+            key: str(folder / os.path.expanduser(name))
             for key, name in names.items()
             if isinstance(name, str)
         }
@@ -35,35 +36,17 @@ def load_table(path: Path | str) -> Table:
 
 def read_yaml(path: Path | str) -> CommentedMap:
     try:
-        document = YAML().load(read_limited(path, MAX_YAML_BYTES))
+        document = YAML().load(read_limited(path, MAX_YAML_BYTES).removeprefix(_OPENCV_HEADER))
     except (YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f" line {mark.line + 1}:" if mark else ""
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        if re.match(r'found duplicate key "\d+"', problem):  # as in {width: 1,2, length: 1,2}
+            problem = DECIMAL_COMMA
         raise GoalieError(f"{path}:{line} not valid YAML: {problem}") from None
     if not isinstance(document, CommentedMap):
         raise GoalieError(f"{path}: expected YAML keys and values")
     return document
-
-
-def validated(model: type[Model], keys: Any, source: Path | str) -> Model:
-    try:
-        return model.model_validate(keys)
-    except pydantic.ValidationError as error:
-        faults = "; ".join(_describe(fault) for fault in error.errors()[:4])
-        raise GoalieError(f"{source}: {faults}") from None
-
-
-def _describe(fault: Any) -> str:
-    cause = {"extra_forbidden": "unknown key", "missing": "missing"}.get(fault["type"])
-    if cause is None:
-        cause = fault["msg"].removeprefix("Value error, ")
-        if isinstance(fault["input"], str | int | float):
-            cause += f", not {fault['input']!r:.40}"
-        if fault["type"] == "less_than_equal":
-            cause += " (units are metres and seconds)"
-    key = ".".join(str(part) for part in fault["loc"])
-    return f"{key}: {cause}" if key else cause
 
 
 def update_table(path: Path, sections: dict[str, Any], source: Path | None = None) -> None:

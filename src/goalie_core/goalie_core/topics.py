@@ -21,6 +21,11 @@ ARM = "arm"
 STOP = "stop"
 
 
+def rooted(name: str) -> str:
+    """Names that users give are outside goalie's namespaces, with or without the slash."""
+    return "/" + name.lstrip("/")
+
+
 def camera_info_beside(image_topic: str) -> str:
     folder, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
     return f"{folder}{slash}camera_info"

@@ -13,6 +13,8 @@ from goalie_core.table import Lens, Pixel, Table
 
 Point = tuple[float, float]
 
+_OVERHANG = 0.25  # of the picture, by which a corner may lie outside it
+
 
 class View:
     """Fixed by four points on the table and the pixels that show them."""
@@ -68,8 +70,8 @@ def field_outline(table: Table) -> Floats:
 def lens_for_size(lens: Lens | None, size: tuple[int, int]) -> Lens:
     if lens is not None and lens.size != size:
         raise GoalieError(
-            f"the lens data is for {lens.size[0]}x{lens.size[1]} images, "
-            f"but the camera gives {size[0]}x{size[1]}"
+            f"the lens data is for {lens.size[0]}x{lens.size[1]} images, but the camera gives "
+            f"{size[0]}x{size[1]}: correct camera.info, camera.lens or the driver's camera_info"
         )
     return lens or plain_lens(size)
 
@@ -83,4 +85,6 @@ def view_of(table: Table, size: tuple[int, int], lens: Lens | None) -> View:
             f"camera.size is {list(camera.size or ())}, but the camera gives {size[0]}x{size[1]}: "
             "set the camera back, or delete size, corners and lens and calibrate again"
         )
+    if np.abs(np.divide(camera.corners.pixels, size) - 0.5).max() > 0.5 + _OVERHANG:
+        raise GoalieError(f"camera.corners lie far outside the camera's {size[0]}x{size[1]} pixels")
     return View(field_corners(table), camera.corners.pixels, lens_for_size(lens, size))

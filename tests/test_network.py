@@ -1,0 +1,28 @@
+import os
+
+import pytest
+
+from goalie_core.network import keep_to_this_machine
+
+RANGE, HUMBLE_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
+JAZZY = {"ROS_VERSION": "2", "ROS_DISTRO": "jazzy", RANGE: "SUBNET"}
+HUMBLE = {"ROS_VERSION": "2", "ROS_DISTRO": "humble", HUMBLE_RANGE: "0"}
+
+
+@pytest.mark.parametrize(
+    ("given", "changes"),
+    [
+        ({}, {RANGE: "LOCALHOST"}),
+        ({"ROS_DOMAIN_ID": "7"}, {RANGE: "LOCALHOST"}),
+        ({RANGE: "SUBNET"}, {}),
+        (JAZZY, {RANGE: "LOCALHOST"}),
+        (JAZZY | {"ROS_DOMAIN_ID": "42"}, {}),
+        (JAZZY | {RANGE: "OFF"}, {}),
+        (HUMBLE, {HUMBLE_RANGE: "1"}),
+        (HUMBLE | {"ROS_DOMAIN_ID": "0"}, {}),
+    ],
+)
+def test_only_the_users_own_choice_opens_the_network(monkeypatch, given, changes):
+    monkeypatch.setattr(os, "environ", dict(given))
+    keep_to_this_machine()
+    assert os.environ == given | changes
