@@ -4,6 +4,8 @@ camera or simulator --image--> perception --observation--> policy --action--> dr
                                     \\---------------- rover_pose --------------^
 """
 
+from __future__ import annotations
+
 import os
 import re
 from dataclasses import dataclass, field
@@ -15,6 +17,7 @@ from goalie_core.errors import GoalieError
 from goalie_core.lens import lens_of
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_core.view import view_of
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 
 Parameters = dict[str, str | int | bool]
@@ -25,6 +28,7 @@ MODULES = {
     "perception": "goalie_perception",
     "policy": "goalie_policy",
     "drive": "goalie_drive",
+    "halt": "goalie_drive.halt",
     "recorder": "goalie.bags.recorder",
     "page": "goalie.page",
     "player": "goalie.bags.player",
@@ -37,6 +41,10 @@ class NodeSpec:
     namespace: str
     parameters: Parameters
     remaps: dict[str, str] = field(default_factory=dict)
+    may_finish: bool = False
+    """Whether it comes to an end by itself, as a video does."""
+    if_killed: NodeSpec | None = None
+    """What to run if it dies with no chance to clean up."""
 
     @property
     def module(self) -> str:
@@ -57,8 +65,9 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
     shared: Parameters = {"table": path, "lockstep": options.fast}
     shooting: Parameters = {key: getattr(options, key) for key in ("view", "shots", "seed", "json")}
     ideal = {topics.OBSERVATION: topics.IDEAL_OBSERVATION} if options.view == "ideal" else {}
+    shooting["recorded"] = bool(options.record)
     graph = [
-        NodeSpec("simulator", space, shared | shooting | {"recorded": bool(options.record)}),
+        NodeSpec("simulator", space, shared | shooting, may_finish=options.shots > 0),
         *([] if ideal else [NodeSpec("perception", space, shared)]),
         NodeSpec("policy", space, shared | _policy(options), ideal),
         NodeSpec("drive", space, shared | {"arm": True}),
@@ -79,13 +88,15 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
         )
     space, shared = topics.ROBOT_NAMESPACE, Parameters(table=path)
     diagnostics = {topics.DIAGNOSTICS: "/diagnostics"}
-    seeing = diagnostics | {topics.IMAGE: camera_topic(table)}
-    driving = diagnostics | {topics.CMD_VEL: motor_topic(table)}
+    seeing = diagnostics | {topics.IMAGE: topics.rooted(table.camera.topic)}
+    driving = diagnostics | {topics.CMD_VEL: topics.rooted(table.motors.topic)}
+    halt = NodeSpec("halt", space, shared, driving)
+    real: Parameters = {"real_motors": True, "arm": options.arm}
     graph = [
         *camera_graph(path, table),
         NodeSpec("perception", space, shared | {"announce": True}, seeing),
         NodeSpec("policy", space, shared | _policy(options), diagnostics),
-        NodeSpec("drive", space, shared | {"real_motors": True, "arm": options.arm}, driving),
+        NodeSpec("drive", space, shared | real, driving, if_killed=halt),
         *_recorder(options, space, {}, seeing),
         _page(options, space, shared, seeing),
     ]
@@ -97,40 +108,25 @@ def replay_graph(options: ReplayOptions) -> list[NodeSpec]:
     path = _absolute(options.table or DEFAULT_TABLE)
     _checked_table(path)
     space, shared = private_namespace(options.namespace, "replay"), Parameters(table=path)
-    listening = (
-        {}
-        if options.bag
-        else {
-            topics.IMAGE: "/" + (options.topic or topics.RECORDED_PREFIX + topics.IMAGE).lstrip("/")
-        }
-    )
+    played_topic = topics.rooted(options.topic or topics.RECORDED_PREFIX + topics.IMAGE)
+    listening = {} if options.bag else {topics.IMAGE: played_topic}
     graph = [
         NodeSpec("perception", space, shared | {"announce": True}, listening),
         NodeSpec("policy", space, shared | _policy(options)),
         _page(options, space, shared, listening),
     ]
     if options.bag:
-        graph.append(
-            NodeSpec(
-                "player", space, shared | {"bag": _absolute(options.bag), "topic": options.topic}
-            )
-        )
+        playing: Parameters = {"bag": _absolute(options.bag), "topic": options.topic}
+        graph.append(NodeSpec("player", space, shared | playing, may_finish=True))
     return _chosen(graph, options)
 
 
 def camera_graph(path: Path | str, table: Table) -> list[NodeSpec]:
     """goalie's own camera driver, if the table file asks for it."""
-    remaps = {topics.IMAGE: camera_topic(table), topics.DIAGNOSTICS: "/diagnostics"}
-    camera = NodeSpec("camera", topics.ROBOT_NAMESPACE, {"table": _absolute(path)}, remaps)
+    remaps = {topics.IMAGE: topics.rooted(table.camera.topic), topics.DIAGNOSTICS: "/diagnostics"}
+    parameters = Parameters(table=_absolute(path))
+    camera = NodeSpec("camera", topics.ROBOT_NAMESPACE, parameters, remaps, may_finish=True)
     return [] if table.camera.device is None else [camera]
-
-
-def camera_topic(table: Table) -> str:
-    return "/" + table.camera.topic.lstrip("/")
-
-
-def motor_topic(table: Table) -> str:
-    return "/" + table.motors.topic.lstrip("/")
 
 
 def private_namespace(wanted: str, kind: str) -> str:
@@ -144,13 +140,18 @@ def private_namespace(wanted: str, kind: str) -> str:
 
 
 def _absolute(path: Path | str) -> str:
-    return str(Path(path).expanduser().absolute())
+    return str(Path(os.path.expanduser(path)).absolute())
 
 
 def _checked_table(path: str) -> Table:
     """Files are read before any node starts, so that a bad one gets one line, not four."""
     table = load_table(path)
-    lens_of(table.camera)
+    lens = lens_of(table.camera)
+    if table.camera.corners and table.camera.size:
+        try:
+            view_of(table, table.camera.size, lens)
+        except GoalieError as error:
+            raise GoalieError(f"{path}: {error}") from None
     return table
 
 

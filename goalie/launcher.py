@@ -20,40 +20,61 @@ Running = dict[str, subprocess.Popen[bytes]]
 
 def run_graph(graph: list[NodeSpec]) -> None:
     """Run until a signal comes or any node ends."""
-    stop = StopRequest()
-    with started(graph) as nodes:
-        while not stop and all(process.poll() is None for process in nodes.values()):
+    stop, ended = StopRequest(), list[NodeSpec]()
+    with started(graph) as running:
+        while not (stop or ended):
             time.sleep(0.02)
-        failed = {name: process.returncode for name, process in nodes.items() if process.returncode}
-    if failed and not stop:
-        name, status = failed.popitem()
-        how = f"was killed by {signal.Signals(-status).name}" if status < 0 else "failed"
-        raise GoalieError(f"the {name} node {how}, so the others were stopped")
+            ended = [node for node in graph if running[node.name].poll() is not None]
+    for node in [] if stop else ended:
+        status = running[node.name].returncode
+        if status < 0:
+            how = f"was killed by {signal.Signals(-status).name}"
+        else:
+            how = "failed" if status else "ended"
+        if status or not node.may_finish:
+            raise GoalieError(f"the {node.name} node {how}, so the others were stopped")
 
 
 @contextmanager
 def started(graph: list[NodeSpec]) -> Iterator[Running]:
     require_extra("ros")
-    nodes: Running = {}
+    running: Running = {}
     try:
         for node in graph:
-            nodes[node.name] = subprocess.Popen(
-                command_line(node),
-                stdin=subprocess.DEVNULL,
-                env=os.environ | {LAUNCHER_PID: str(os.getpid())},
-                # Until a node has set its own handler, Ctrl-C would give a traceback.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
-            )
-        yield nodes
+            running[node.name] = _start(node)
+        yield running
     finally:
-        for process in reversed(nodes.values()):  # the drive first
+        for process in running.values():
             process.terminate()
-        for process in nodes.values():
-            try:
-                process.wait(_GRACE)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+            process.send_signal(signal.SIGCONT)  # or a suspended one would not notice
+        for node, process in zip(graph, running.values(), strict=False):
+            if node.if_killed and killed_outright(_end(process)):
+                _start(node.if_killed).wait()
+        for process in running.values():
+            _end(process)
+
+
+def killed_outright(status: int) -> bool:
+    """SIGTERM kills only a node that has not begun, and so has nothing to clean up."""
+    return status < 0 and status != -signal.SIGTERM
+
+
+def _start(node: NodeSpec) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command_line(node),
+        stdin=subprocess.DEVNULL,
+        env=os.environ | {LAUNCHER_PID: str(os.getpid())},
+        # Until a node has set its own handler, Ctrl-C would give a traceback.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
+    )
+
+
+def _end(process: subprocess.Popen[bytes]) -> int:
+    try:
+        return process.wait(_GRACE)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return process.wait()
 
 
 def command_line(node: NodeSpec) -> list[str]:

@@ -13,6 +13,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from goalie.graph import NodeSpec
+from goalie.launcher import killed_outright
 from goalie_core.errors import GoalieError
 from goalie_core.process import LAUNCHER_PID
 
@@ -39,6 +40,11 @@ def describe(options_class: Any, graph: Callable[[Any], list[NodeSpec]]) -> Laun
 
 
 def _action(node: NodeSpec) -> Node:
+    def on_exit(exited: Any, _: LaunchContext) -> Any:
+        if node.if_killed and killed_outright(exited.returncode):
+            return _action(node.if_killed)
+        return Shutdown(reason=f"the {node.name} node ended")
+
     values = {
         name: ParameterValue(value, value_type=type(value))
         for name, value in node.parameters.items()
@@ -53,5 +59,5 @@ def _action(node: NodeSpec) -> Node:
         remappings=list(node.remaps.items()),
         additional_env={LAUNCHER_PID: str(os.getpid())},
         output="screen",
-        on_exit=Shutdown(reason=f"the {node.name} node ended"),
+        on_exit=on_exit,
     )

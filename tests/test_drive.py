@@ -125,6 +125,16 @@ def test_lost_input_stops_the_motors_and_later_disarms(small_camera, silent):
     assert list(sent.values())[-1] == (0, 0)
 
 
+def test_a_drive_that_was_frozen_wakes_disarmed_whichever_message_comes_first(small_camera):
+    loop = Loop(small_camera)
+    loop.run(0.25, 0.5)
+    driver, later = loop.driver, loop.world.now + 3
+    driver.take_over(1.0, later)
+    driver.see(loop.world.rover, later)
+    assert driver.carry_on(later) == (0, 0)
+    assert not driver.armed
+
+
 @pytest.mark.parametrize("share", [math.nan, math.inf])
 def test_an_action_that_is_not_a_number_stops_the_motors(small_camera, share):
     loop = Loop(small_camera)

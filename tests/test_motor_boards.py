@@ -9,11 +9,12 @@ import gpiozero
 import pytest
 from gpiozero.pins.mock import MockFactory, MockPWMPin
 
+from benchmarks.commands import wait_until
 from benchmarks.stand_in import StandIn
 from goalie_core.errors import GoalieError
 from goalie_core.table import Motors
 from goalie_drive.gpio_motors import GpioMotors
-from tests.conftest import goalie, wait_until
+from tests.conftest import goalie
 
 
 class Arduino:

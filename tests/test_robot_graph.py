@@ -10,11 +10,12 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage
 
+from benchmarks.commands import wait_until
 from benchmarks.stand_in import Peer, StandIn, mono8
 from goalie_core.messages import stamp_at
 from goalie_core.wire import seconds
 from goalie_sim.world import World
-from tests.conftest import error_of, goalie, gone, wait_until
+from tests.conftest import error_of, goalie, gone
 
 
 @pytest.fixture
@@ -152,6 +153,23 @@ def test_however_it_ends_the_last_command_is_zero(wide, write_table, start, endi
         wait_until(lambda: hardware.commands[-1][1] == (0, 0), timeout=1)
         assert hardware.world.rover.x < 1.8, "it was still on its way"
     assert "Traceback" not in robot.output
+
+
+def test_after_a_drive_is_killed_the_launcher_stops_the_rover_and_a_new_one_is_disarmed(
+    wide, write_table, start
+):
+    path = write_table(wide)
+    with StandIn(wide) as hardware:
+        start("robot", "--table", path, "--nodes", "perception,policy")
+        rover = start("robot", "--table", path, "--nodes", "drive", "--arm")
+        at_speed(hardware)
+        rover.node("goalie_drive").kill()
+        assert rover.process.wait() == 1
+        assert "the drive node was killed by SIGKILL" in rover.output
+        assert hardware.commands[-1][1] == (0, 0)
+        hardware.world.body["x"], sent = 0.4, len(hardware.commands)
+        start("robot", "--table", path, "--nodes", "drive").wait_for("not armed yet")
+        assert len(hardware.commands) == sent
 
 
 def test_an_exception_in_the_drive_still_sends_zero(

@@ -8,9 +8,13 @@ from rclpy.node import Node
 
 from goalie_core.messages import write_twist
 from goalie_core.motors import Pair
+from goalie_core.network import elsewhere_hint
 from goalie_core.table import Table
 from goalie_drive.gpio_motors import GpioMotors
 from goalie_drive.serial_motors import SerialMotors
+
+CONNECTING_TIME = 6.0
+"""Seconds to allow. An Arduino takes two to reboot."""
 
 
 class Motors(Protocol):
@@ -67,4 +71,5 @@ class TwistMotors:
         for base in self._node.get_subscriptions_info_by_topic(topic):
             if base.topic_type == f"geometry_msgs/msg/{other}":
                 return f"the base takes {other} on {topic}: set motors.kind to {kind}"
-        return f"no subscriber on {topic}: start the rover's base, or correct motors.topic"
+        advice = "start the rover's base, or correct motors.topic"
+        return f"no subscriber on {topic}: {advice}{elsewhere_hint()}"

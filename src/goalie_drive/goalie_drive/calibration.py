@@ -7,8 +7,8 @@ import numpy as np
 
 from goalie_core.errors import GoalieError
 from goalie_core.motors import Pair, Wheels
+from goalie_core.section import validated
 from goalie_core.table import MotorFigures, Table
-from goalie_core.table_file import validated
 from goalie_drive.fitting import fit_curve, fit_lag_and_delay, fit_turning
 from goalie_drive.pilot import Pilot
 from goalie_drive.pulses import Bench, Pulse, Pulser
@@ -27,7 +27,7 @@ class MotorCalibration:
     def __init__(self, bench: Bench, table: Table) -> None:
         self._bench, self._table = bench, table
         self._middle = table.field.width / 2
-        self._reach = self._middle - table.rover.length / 2
+        self._reach = table.reach
         self._pulser = Pulser(bench, 1 / table.camera.fps, table.rover.wheel_track)
         self._signs = (1, 1)
         self._nudge: Pulse
@@ -57,9 +57,8 @@ class MotorCalibration:
         self._climb_to_top_speed()
         points = self._speed_points()
         keys: dict[str, Any] = {"signs": self._signs, "mismatch": 0}
-        keys |= fit_curve(dead_band, points, self._table.motors.max_speed) | fit_lag_and_delay(
-            self.pulses
-        )
+        keys |= fit_curve(dead_band, points, self._table.motors.max_speed)
+        keys |= fit_lag_and_delay(self.pulses)
         if not self._table.rover.on_rail:
             keys |= self._measure_turning(Wheels(_figures(keys)), keys["top_speed"])
         return _figures(keys)
@@ -124,11 +123,8 @@ class MotorCalibration:
         return moving
 
     def _climb_to_top_speed(self) -> None:
-        level, fastest, max_speed = (
-            self._nudge.level,
-            1.3 * self._nudge.speed,
-            self._table.motors.max_speed,
-        )
+        level, fastest = self._nudge.level, 1.3 * self._nudge.speed
+        max_speed = self._table.motors.max_speed
         step = max((1 - level) / 5, 0.05)
         while True:
             pair = [self._drive(level, level, fastest) for _ in range(2)]
@@ -137,14 +133,10 @@ class MotorCalibration:
             if level >= 1 or speed >= 0.97 * max_speed:
                 return
             rise = min(step, 1 - level)
-            # Nothing else holds these to max_speed.
-            if self._table.motors.kind in ("serial", "gpio"):
+            if self._table.motors.bare:
                 slowest = min(self.pulses, key=lambda pulse: pulse.level)
-                slope = (
-                    (speed - slowest.speed) / (level - slowest.level)
-                    if level > slowest.level
-                    else 0
-                )
+                climbed = level - slowest.level
+                slope = (speed - slowest.speed) / climbed if climbed > 0 else 0
                 rise = min(rise, (max_speed - speed) / (slope if slope > 0.3 else _STEEPEST_CURVE))
             level, fastest = min(level + rise + 1e-9, 1), speed + _STEEPEST_CURVE * rise
 
@@ -220,15 +212,11 @@ class MotorCalibration:
             if fault := pilot.estimator.fault:
                 raise GoalieError(fault)
             if state := pilot.estimator.state(now):
-                rest = (
-                    state.x + state.speed * table.figures.lag + 1.3 * speed * period - self._middle
-                )
+                coasting = state.speed * table.figures.lag + 1.3 * speed * period
+                rest = state.x + coasting - self._middle
                 arrived = rest * (share or 0) > 0 and abs(rest) > self._reach - _EXTRA_CLEARANCE
-                if (
-                    arrived
-                    or now - began > longest
-                    or (share is None and pilot.resting and now > began + 0.3)
-                ):
+                home = share is None and pilot.resting and now > began + 0.3
+                if arrived or home or now - began > longest:
                     break
             commands = pilot.steer(share, now)
             bench.send(commands)

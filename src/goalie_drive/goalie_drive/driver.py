@@ -41,6 +41,7 @@ class Driver:
         return "person" if self.by_hand else "policy"
 
     def see(self, pose: Pose, now: float) -> None:
+        self._disarm_on_fault(now)  # first, or a drive that was frozen would not see the gap
         self._pose_at, self._off_line = now, abs(pose.y - self._line)
         self.pilot.estimator.see(pose, now)
 
@@ -49,14 +50,14 @@ class Driver:
         if share is not None and not math.isfinite(share):
             self.share = 0.0
             return self.stop(now)
-        self.share, self._action_at = share and min(max(share, -1), 1), now
+        self.share, self._action_at = share and min(max(share, -1.0), 1.0), now
         return self.carry_on(now)
 
     def take_over(self, share: float | None, now: float) -> None:
         """A person's action, or None as they let go. Until then the policy is ignored."""
         self.by_hand = share is not None
         if share is not None:
-            self.share = min(max(share, -1), 1) if math.isfinite(share) else 0.0
+            self.share = min(max(share, -1.0), 1.0) if math.isfinite(share) else 0.0
             self._action_at = now
 
     def carry_on(self, now: float) -> Pair:
@@ -69,9 +70,8 @@ class Driver:
         """The watchdog. Call it often, and send any commands that it gives."""
         if not self._may_move(now):
             # More than once, since a best-effort base may miss a message.
-            return (
-                self.stop(now) if self.moving or now < self._moved_at + _REPEAT_STOP_FOR else None
-            )
+            stopping = self.moving or now < self._moved_at + _REPEAT_STOP_FOR
+            return self.stop(now) if stopping else None
         # A dropped frame must not put off braking for a wall.
         return self._steer(now) if self.moving and now - self._steered_at > self._overdue else None
 
@@ -81,10 +81,13 @@ class Driver:
         self._moved_at = now if self.moving else self._moved_at
         return commands
 
-    def _may_move(self, now: float) -> bool:
-        self.by_hand &= self.armed or now - self._action_at <= DISARM_AFTER
+    def _disarm_on_fault(self, now: float) -> None:
         if self.armed and (fault := self._fault(now, DISARM_AFTER) or self.pilot.estimator.fault):
             self.disarm(fault)
+
+    def _may_move(self, now: float) -> bool:
+        self.by_hand &= self.armed or now - self._action_at <= DISARM_AFTER
+        self._disarm_on_fault(now)
         return self.armed and now - min(self._pose_at, self._action_at) <= STALE_AFTER
 
     def stop(self, now: float) -> Pair:
@@ -111,13 +114,11 @@ class Driver:
             ("speed share", f"{charge:.2f}"),
         )
         if fault:
-            return Status(
-                Level.ERROR, f"{'stopped' if self.armed else 'disarmed'}: {fault}", values
-            )
+            state = "stopped" if self.armed else "disarmed"
+            return Status(Level.ERROR, f"{state}: {fault}", values)
         if not self.armed:
-            return Status(
-                Level.WARN, f"disarmed ({self._disarmed_because}); `goalie arm` arms it", values
-            )
+            advice = "`goalie arm` arms it"
+            return Status(Level.WARN, f"disarmed ({self._disarmed_because}); {advice}", values)
         if not self._calibrated:
             advice = f"held to {UNCALIBRATED_SPEED} m/s until you run `goalie calibrate`"
             return Status(Level.WARN, f"armed, but {advice}", values)
@@ -132,11 +133,7 @@ class Driver:
         if now - self._pose_at > patience:
             return "the camera does not show the rover"
         if now - self._action_at > patience:
-            return (
-                "the person driving has gone silent"
-                if self.by_hand
-                else "no actions come from the policy"
-            )
+            return f"no actions come from the {self.keeper}"
         if self._off_line > _FURTHEST_OFF_LINE:
             return f"the rover is over {_FURTHEST_OFF_LINE} m from its line: put it back"
         return None

@@ -42,10 +42,7 @@ class RoverState(NamedTuple):
 class Estimator:
     def __init__(self, table: Table) -> None:
         self._lag, self._delay = table.figures.lag, table.figures.delay
-        self._reach, self._middle = (
-            (table.field.width - table.rover.length) / 2,
-            table.field.width / 2,
-        )
+        self._reach, self._middle = table.reach, table.field.width / 2
         self._motions = deque([Motion(-math.inf)])
         self._seen: tuple[Pose, Motion] | None = None
         self._mark: tuple[Pose, Motion] | None = None

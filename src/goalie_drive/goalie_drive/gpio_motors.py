@@ -15,6 +15,8 @@ class GpioMotors:
                 gpiozero.Motor(forward, backward, enable=enable[0] if enable else None)
                 for forward, backward, *enable in (motors.left_pins, motors.right_pins)
             ]
+        except (gpiozero.PinPWMUnsupported, gpiozero.BadPinFactory):
+            raise GoalieError("no PWM pins: on a Raspberry Pi, `pip install lgpio`") from None
         except gpiozero.GPIOZeroError as error:
             raise GoalieError(f"the GPIO pins cannot be used: {error}") from None
 

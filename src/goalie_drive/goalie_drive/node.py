@@ -118,7 +118,6 @@ class DriveNode(GoalieNode):
     def _watch(self) -> None:
         now = time.monotonic()
         self._driver.outside_fault = self._motors.check(now)
-        self._driver.reason_not_to_arm = "; ".join(self._upstream_faults.values()) or None
         if commands := self._driver.watch(now):
             self._send(commands)
 
@@ -139,19 +138,16 @@ class DriveNode(GoalieNode):
     def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
         """Keep the other nodes' errors, each of which is a reason not to arm."""
         for status in diagnostics.status:
-            if status.name.startswith(self.get_namespace()) and not status.name.endswith(
-                self.get_name()
-            ):
-                self._upstream_faults.pop(status.name, None)
-                if status.level == bytes([Level.ERROR]):
-                    self._upstream_faults[status.name] = status.message
+            if name := self.neighbour(status):
+                failing = status.level[0] == Level.ERROR
+                self._upstream_faults[name] = status.message if failing else ""
+        self._driver.reason_not_to_arm = "; ".join(filter(None, self._upstream_faults.values()))
 
     def status(self) -> Status:
         status = self._driver.status(self._clock_time())
         if 0 <= self._latency < 1:  # otherwise perception is on a machine with another clock
-            return status._replace(
-                values=(*status.values, ("latency (ms)", f"{1000 * self._latency:.1f}"))
-            )
+            latency = ("latency (ms)", f"{1000 * self._latency:.1f}")
+            return status._replace(values=(*status.values, latency))
         return status
 
     def close(self) -> None:

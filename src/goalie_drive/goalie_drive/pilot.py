@@ -20,7 +20,7 @@ class Pilot:
         self.estimator = Estimator(table)
         self._wheels, self._lag = Wheels(figures), figures.lag
         self._line, self._middle = table.field.length, table.field.width / 2
-        self._reach = self._middle - table.rover.length / 2
+        self._reach = table.reach
         self._period = 1 / table.camera.fps
         self._track = figures.effective_track or table.rover.wheel_track
         self._steers = not table.rover.on_rail

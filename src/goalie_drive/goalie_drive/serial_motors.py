@@ -21,7 +21,8 @@ class SerialMotors:
     def __init__(self, motors: Motors) -> None:
         self._name, self._baud = motors.port, motors.baud
         self._port: serial.Serial | None = None
-        self._fault: str | None = f"waiting for the board on {self._name} to answer"
+        self._unanswered = f"waiting for the board on {self._name} to answer"
+        self._fault: str | None = self._unanswered
         self._answered_at = self._probed_at = -math.inf
         self._last: Pair = (0.0, 0.0)
         self._heard = b""
@@ -42,9 +43,7 @@ class SerialMotors:
                 self._listen(self._port, now)
             if now - max(self._probed_at, self._answered_at) > _PROBE_EVERY:
                 self._probed_at = now
-                self._port = self._port or serial.Serial(
-                    self._name, self._baud, timeout=0, write_timeout=0.02, exclusive=True
-                )
+                self._port = self._port or self._open()
                 self.send(self._last)
         except _PORT_ERRORS as error:
             self._lose(error)
@@ -55,12 +54,18 @@ class SerialMotors:
         if self._port is not None:
             self._port.close()
 
+    def _open(self) -> serial.Serial:
+        self._fault = self._unanswered
+        return serial.Serial(self._name, self._baud, timeout=0, write_timeout=0.02, exclusive=True)
+
     def _listen(self, port: serial.Serial, now: float) -> None:
         self._heard = self._heard[-1:] + port.read(4096)
         if b"OK" in self._heard:
             self._answered_at, self._fault = now, None
-        elif now - self._answered_at > _ANSWER_WITHIN:
-            self._fault = f"waiting for the board on {self._name} to answer"
+        elif b"Invalid" in self._heard and self._fault:
+            self._fault = f"the board on {self._name} lacks `o`: use joshnewans' ros_arduino_bridge"
+        elif now - self._answered_at > _ANSWER_WITHIN and not self._fault:
+            self._fault = self._unanswered
 
     def _lose(self, error: Exception) -> None:
         port, self._port, self._answered_at, self._last = self._port, None, -math.inf, (0.0, 0.0)
