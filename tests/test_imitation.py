@@ -15,6 +15,7 @@ from goalie.bags.recording import read_recording
 from goalie.lecture import flawed
 from goalie.match import learned_keeper as table_keeper
 from goalie.match import play
+from goalie_core.field import ACTION_SPEEDS
 from goalie_core.table_file import DEFAULT_TABLE
 from goalie_policy.arena import Arena
 from goalie_policy.evaluation import learned_keeper, score
@@ -23,7 +24,6 @@ from goalie_policy.imitation.experts import from_function, from_keeper, load_exp
 from goalie_policy.imitation.gathering import Gatherer
 from goalie_policy.imitation.loop import imitate, shares_of_play, simulated_teacher
 from goalie_policy.imitation.settings import ACTIVE, Imitation
-from goalie_policy.learner import SPEEDS
 from goalie_policy.networks import centres_of_light
 from goalie_policy.plan import imitation_plan, make_plan
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
@@ -116,7 +116,7 @@ def test_augmented_labels_steer_back_and_cut_trajectories_share_out_the_frames()
         np.diff([centres_of_light(each.frames)[-1, -1, 0] for each in pair])[0]
         for pair in zip(shots, copies, strict=True)
     ]
-    speeds = np.array([copy.labels[-1] @ SPEEDS for copy in copies])
+    speeds = np.array([copy.labels[-1] @ ACTION_SPEEDS for copy in copies])
     assert np.std(shifts) > 3
     assert np.corrcoef(np.sign(shifts), speeds)[0, 1] < -0.85
     cuts = shots[0].cut(3)

@@ -12,19 +12,21 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.commands import wait_until
 from goalie_core.errors import GoalieError
+from goalie_core.field import ACTION_SPEEDS
 from goalie_policy.arena import Arena
 from goalie_policy.checkpoint import load_checkpoint
 from goalie_policy.evaluation import Score, learned_keeper, score
 from goalie_policy.export import check_agreement
 from goalie_policy.fast_learner import lambda_targets
-from goalie_policy.learner import SPEEDS, Step
+from goalie_policy.learner import Step
 from goalie_policy.networks import PaperNetwork
 from goalie_policy.plan import make_plan
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_policy.replay_memory import ReplayMemory
 from goalie_policy.training import begin, network_keeper, publish, train
-from tests.conftest import error_of, goalie, wait_until
+from tests.conftest import error_of, goalie
 
 SHORT = ["--task", "paper", "--set", "steps=300000", "--set", "reports=20"]
 
@@ -66,7 +68,7 @@ def test_the_policy_file_keeps_its_contract(run):
     ]
     assert session.run(None, {"frames": np.zeros((3, 4, 50, 50), np.uint8)})[0].shape == (3, 7)
     metadata = json.loads(session.get_modelmeta().custom_metadata_map["goalie"])
-    assert (metadata["format_version"], metadata["action_speeds"]) == (1, SPEEDS.tolist())
+    assert (metadata["format_version"], metadata["action_speeds"]) == (1, ACTION_SPEEDS.tolist())
 
 
 def test_an_export_that_acts_differently_is_caught(run):
@@ -225,7 +227,7 @@ def test_the_replay_memory_gives_back_only_steps_that_happened(seed, steps):
     memory.begin(seen)
     for _ in range(steps):
         before, action = seen, rng.integers(7, size=1)
-        reward = task.step(SPEEDS[action])
+        reward = task.step(ACTION_SPEEDS[action])
         task.restart(reward != 0)
         seen = task.observe()
         memory.add(Step(action, None, None, reward, reward != 0), seen)

@@ -11,7 +11,7 @@ import torch
 
 from goalie_core.errors import GoalieError
 from goalie_core.files import read_limited, write_atomically
-from goalie_core.table_file import validated
+from goalie_core.section import validated
 from goalie_policy.networks import QNetwork
 from goalie_policy.plan import Plan
 

@@ -32,9 +32,8 @@ class Score(NamedTuple):
         """Wilson's 95% interval, which stays honest near 100%."""
         n, z2 = self.shots, _Z_95**2
         spread = _Z_95 * math.sqrt(n * self.rate * (1 - self.rate) + z2 / 4)
-        return max((self.saves + z2 / 2 - spread) / (n + z2), 0), min(
-            (self.saves + z2 / 2 + spread) / (n + z2), 1
-        )
+        centre = self.saves + z2 / 2
+        return max((centre - spread) / (n + z2), 0), min((centre + spread) / (n + z2), 1)
 
     def as_json(self) -> dict[str, object]:
         return {**self._asdict(), "save_rate": self.rate, "interval": self.interval}
@@ -68,11 +67,9 @@ def learned_keeper(policy: Policy) -> Keeper:
 
     def keeper(task: Task) -> Floats:
         nonlocal state
-        state = (
-            state * ~task.fresh[:, None]
-            if len(state) == task.lanes
-            else policy.blank_state(task.lanes)
-        )
+        if len(state) != task.lanes:
+            state = policy.blank_state(task.lanes)
+        state[task.fresh] = 0
         scores, state = policy.step(*task.observe(), state)
         return np.asarray(policy.action_speeds[scores.argmax(axis=1)])
 

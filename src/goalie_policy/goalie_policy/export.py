@@ -12,7 +12,15 @@ import torch
 from goalie_core.errors import GoalieError
 from goalie_core.files import write_atomically
 from goalie_policy.networks import QNetwork
-from goalie_policy.policy_file import METADATA_KEY, STATE, Metadata, Policy, probe
+from goalie_policy.policy_file import (
+    METADATA_KEY,
+    STATE,
+    UNSEALED,
+    Metadata,
+    Policy,
+    blank_inputs,
+    sealed,
+)
 from goalie_sim.task import Task
 
 _CHECKED_STEPS = 12
@@ -23,7 +31,7 @@ _ON_A_THRESHOLD = 2
 
 def export(network: QNetwork, metadata: Metadata, task: Task, path: Path) -> None:
     names = ["frames", "recent_speeds"] if network.takes_recent_speeds else ["frames"]
-    inputs = tuple(torch.from_numpy(each) for each in probe())[: len(names)]
+    inputs = tuple(torch.from_numpy(each) for each in blank_inputs())[: len(names)]
     outputs = ["scores"]
     if network.state_size:
         names, outputs = [*names, STATE], [*outputs, "next_state"]
@@ -42,24 +50,21 @@ def export(network: QNetwork, metadata: Metadata, task: Task, path: Path) -> Non
             opset_version=17,
             dynamo=False,
         )
-        scores = network(*inputs)[0] if network.state_size else network(*inputs)
-    metadata = metadata.model_copy(update={"probe_scores": tuple(scores[0].tolist())})
+    metadata = metadata.model_copy(update={"sha256": UNSEALED})
     model = onnx.load_from_string(buffer.getvalue())
     onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
+    content = sealed(model.SerializeToString())
     with tempfile.NamedTemporaryFile(suffix=".onnx") as draft:
-        onnx.save(model, draft.name)
+        Path(draft.name).write_bytes(content)
         check_agreement(Policy(draft.name), network, task)
-    write_atomically(path, model.SerializeToString())
+    write_atomically(path, content)
 
 
 @torch.no_grad()
 def check_agreement(policy: Policy, network: QNetwork, task: Task) -> None:
     """In play, the policy must choose the network's best action, or one that ties with it."""
-    regrets, ours, theirs = (
-        [],
-        torch.zeros(task.lanes, network.state_size),
-        policy.blank_state(task.lanes),
-    )
+    ours, theirs = torch.zeros(task.lanes, network.state_size), policy.blank_state(task.lanes)
+    regrets = []
     for _ in range(_CHECKED_STEPS):
         observation = task.observe()
         expected, ours = network.step(network.encode(observation), ours)

@@ -15,7 +15,6 @@ from goalie_policy.networks import QNetwork
 from goalie_policy.recipes import Recipe
 from goalie_sim.task import Mask, Task
 
-SPEEDS = np.array(ACTION_SPEEDS)
 _TEACHER_WEIGHT = 0.3
 _WORST_MISS = 0.45  # of the field's width
 
@@ -50,10 +49,9 @@ class RealSteps(NamedTuple):
 
 def reward(recipe: Recipe, outcomes: Floats, speeds: Floats, misses: Floats) -> Floats:
     """`misses` are from the keeper's middle to the ball, and count only where a shot has ended."""
-    costs = recipe.effort_cost * speeds**2 + recipe.miss_cost * (outcomes != 0) * np.minimum(
-        misses, _WORST_MISS
-    )
-    return np.asarray(outcomes - costs, np.float32)
+    effort = recipe.effort_cost * speeds**2
+    miss = recipe.miss_cost * (outcomes != 0) * np.minimum(misses, _WORST_MISS)
+    return np.asarray(outcomes - (effort + miss), np.float32)
 
 
 class Learner:
@@ -89,8 +87,8 @@ class Learner:
         values = self.values(features)
         best = values.argmax(axis=1)
         greedy = rng.random(task.lanes) >= self.exploration
-        actions = np.where(greedy, best, rng.integers(len(SPEEDS), size=task.lanes))
-        speeds = SPEEDS[actions]
+        actions = np.where(greedy, best, rng.integers(len(ACTION_SPEEDS), size=task.lanes))
+        speeds = ACTION_SPEEDS[actions]
         outcomes = task.step(speeds)
         ended = outcomes != 0
         ball_x, keeper_x = task.places()
@@ -109,9 +107,8 @@ class Learner:
             # Until its values mean something, an imitated policy is held to what it did at first.
             with torch.no_grad():
                 taught = (self.teacher.sharpness * self.teacher.values(features)).softmax(dim=1)
-            loss = loss + _TEACHER_WEIGHT * hold**2 * cross_entropy(
-                self.network.sharpness * values, taught
-            )
+            straying = cross_entropy(self.network.sharpness * values, taught)
+            loss = loss + _TEACHER_WEIGHT * hold**2 * straying
         self.optimiser.descend(loss, self.learning_rate)
         self.tally.losses.append(loss.item())
 

@@ -136,11 +136,9 @@ class CentresNetwork(QNetwork):
 
     def encode(self, observation: Observation) -> Tensor:
         pooled = sparse_product(observation.frames, self._floor, self._pooling)
-        recent = (
-            torch.from_numpy(observation.recent).to(self.device)
-            if self.takes_recent_speeds
-            else None
-        )
+        recent = None
+        if self.takes_recent_speeds:
+            recent = torch.from_numpy(observation.recent).to(self.device)
         return self._features(torch.from_numpy(pooled).to(self.device), recent)
 
     def values(self, features: Tensor) -> Tensor:

@@ -11,8 +11,8 @@ import numpy as np
 import pydantic
 import torch
 
+from goalie_core.section import validated
 from goalie_core.table import Table
-from goalie_core.table_file import validated
 from goalie_core.timing import Timing
 from goalie_policy.arena import Arena
 from goalie_policy.imitation.models import RecurrentNetwork, Vote
@@ -52,11 +52,9 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
     @property
     def stride(self) -> int:
         """Camera frames in one step of the policy."""
-        return (
-            round(Timing.for_table(self.table).step_period * self.table.camera.fps)
-            if self.table
-            else 1
-        )
+        if self.table is None:
+            return 1
+        return round(Timing.for_table(self.table).step_period * self.table.camera.fps)
 
     @property
     def arena(self) -> Arena:
@@ -71,11 +69,9 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
     @property
     def metadata(self) -> Metadata:
         table, timing = self.table, self.arena.timing
-        return (
-            Metadata(**timing._asdict(), table=table_figures(table))
-            if table and timing
-            else Metadata()
-        )
+        if table is None or timing is None:
+            return Metadata()
+        return Metadata(**timing._asdict(), table=table_figures(table))
 
     def shortened(self, scale: float) -> Plan:
         """The same schedules, in a share of the steps."""

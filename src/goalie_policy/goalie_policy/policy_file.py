@@ -1,5 +1,6 @@
 """policy.onnx: a network, and the metadata needed to play it."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -9,10 +10,10 @@ import numpy as np
 import pydantic
 
 from goalie_core.errors import GoalieError
-from goalie_core.field import ACTION_SPEEDS, FRAMES, SIZE, Floats, Picture, draw_ball, draw_keeper
+from goalie_core.field import ACTION_SPEEDS, FRAMES, SIZE, Floats, Picture
 from goalie_core.files import read_limited
+from goalie_core.section import validated
 from goalie_core.table import Table
-from goalie_core.table_file import validated
 from goalie_core.timing import RECENT_STEPS, Timing
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as onnxruntime loads
@@ -21,22 +22,31 @@ import onnxruntime
 SHIPPED_POLICY = Path(__file__).with_name("default_policy.onnx")
 METADATA_KEY = "goalie"
 STATE = "state"
+UNSEALED = "0" * 64
 MAX_POLICY_BYTES = 200_000_000
 _SAME_WITHIN = 0.15
 _SAME_TIME_WITHIN = 0.02
 
+Share = Annotated[float, pydantic.Field(ge=-1, le=1)]
 Age = Annotated[float, pydantic.Field(ge=0, le=10)]
 
 
 class Metadata(pydantic.BaseModel):
     format_version: Literal[1] = 1
-    action_speeds: tuple[Annotated[float, pydantic.Field(ge=-1, le=1)], ...] = ACTION_SPEEDS
+    action_speeds: tuple[Share, ...] = tuple(ACTION_SPEEDS.tolist())
     step_period: float | None = pydantic.Field(None, ge=0.001, le=2)
     """None for the paper task, which has steps but no seconds."""
     frame_ages: tuple[Age, Age, Age, Age] | None = None
     table: dict[str, float] | None = None
-    probe_scores: tuple[float, ...] | None = None
-    """What the network gives for `probe()`. ONNX has no checksum to show damaged weights."""
+    sha256: str | None = None
+    """Of the whole file, with zeros here. ONNX has no checksum of its own."""
+
+
+def sealed(content: bytes) -> bytes:
+    """A policy file whose `sha256` is `UNSEALED`, with its checksum filled in."""
+    # The metadata follows the weights, which could hold the same bytes.
+    before, _, after = content.rpartition(UNSEALED.encode())
+    return before + hashlib.sha256(content).hexdigest().encode() + after
 
 
 def table_figures(table: Table) -> dict[str, float]:
@@ -54,12 +64,8 @@ def table_figures(table: Table) -> dict[str, float]:
     }
 
 
-def probe() -> tuple[Picture, Floats]:
-    frames = np.zeros((1, FRAMES, SIZE, SIZE), np.uint8)
-    for index, frame in enumerate(frames[0]):
-        draw_keeper(frame, 20 + index, 13)
-        draw_ball(frame, 30 + index, 10 + 2 * index)
-    return frames, np.full((1, RECENT_STEPS), 0.5, np.float32)
+def blank_inputs() -> tuple[Picture, Floats]:
+    return np.zeros((1, FRAMES, SIZE, SIZE), np.uint8), np.zeros((1, RECENT_STEPS), np.float32)
 
 
 class Policy:
@@ -75,19 +81,18 @@ class Policy:
             self.state_size: int = shapes.pop(STATE, (0, 0))[1]
             self._inputs = list(shapes)
             keys = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
-            scores, _ = self.step(*probe(), self.blank_state(1))
+            scores, _ = self.step(*blank_inputs(), self.blank_state(1))
         except Exception:  # onnxruntime's errors share no base class
             raise GoalieError(
                 f"{path}: damaged, or not a policy.onnx from `goalie train`"
             ) from None
         self.metadata = validated(Metadata, keys, path)
         self.action_speeds = np.array(self.metadata.action_speeds)
-        expected = self.metadata.probe_scores or scores[0]
-        shapes_fit = scores.shape == (1, len(self.action_speeds)) == (1, len(expected))
-        if not (shapes_fit and np.allclose(scores[0], expected, atol=1e-3)):
-            raise GoalieError(
-                f"{path}: damaged: its network no longer gives the scores that it did"
-            )
+        checksum = self.metadata.sha256
+        if checksum and sealed(content.replace(checksum.encode(), UNSEALED.encode())) != content:
+            raise GoalieError(f"{path}: damaged: it does not match its checksum")
+        if scores.shape != (1, len(self.action_speeds)) or not np.isfinite(scores).all():
+            raise GoalieError(f"{path}: its network does not give one score for each action")
 
     def blank_state(self, lanes: int) -> Floats:
         """What a shot starts with. It is empty unless the policy is recurrent."""
@@ -113,6 +118,6 @@ class Policy:
             for name, value in table_figures(table).items()
             if abs(trained.get(name, value) - value) > max(_SAME_WITHIN * value, _SAME_TIME_WITHIN)
         ]
-        return (
-            f"it was trained for another table ({'; '.join(differences)})" if differences else None
-        )
+        if not differences:
+            return None
+        return f"it was trained for another table ({'; '.join(differences)})"

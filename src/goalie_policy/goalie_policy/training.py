@@ -13,13 +13,14 @@ import torch
 from tqdm import tqdm
 
 from goalie_core.errors import GoalieError
+from goalie_core.field import ACTION_SPEEDS
 from goalie_core.files import write_atomically
 from goalie_policy.arena import TRAINING, VALIDATION
 from goalie_policy.checkpoint import CHECKPOINT, Checkpoint, Metrics, load_checkpoint
 from goalie_policy.evaluation import Keeper, Score, score
 from goalie_policy.export import export
 from goalie_policy.fast_learner import FastLearner
-from goalie_policy.learner import SPEEDS, Learner, RealSteps, Tally
+from goalie_policy.learner import Learner, RealSteps, Tally
 from goalie_policy.networks import Mind, QNetwork
 from goalie_policy.paper_learner import PaperLearner
 from goalie_policy.plan import Plan
@@ -100,7 +101,7 @@ def publish(checkpoint: Checkpoint, run: Path) -> Score:
 
 def network_keeper(network: QNetwork) -> Keeper:
     mind = Mind(network)
-    return lambda task: SPEEDS[mind.values(task).argmax(axis=1)]
+    return lambda task: ACTION_SPEEDS[mind.values(task).argmax(axis=1)]
 
 
 def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float) -> None:
@@ -121,14 +122,10 @@ def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float)
     )
     outcomes = torch.tensor(tally.outcomes, dtype=torch.int8)
     checkpoint.outcomes = torch.cat([checkpoint.outcomes, outcomes])
-    checkpoint.weights, checkpoint.optimiser = (
-        learner.network.state_dict(),
-        learner.optimiser.state,
-    )
-    checkpoint.steps, checkpoint.finished = (
-        learner.steps,
-        reached or learner.steps >= plan.recipe.steps,
-    )
+    checkpoint.weights = learner.network.state_dict()
+    checkpoint.optimiser = learner.optimiser.state
+    checkpoint.steps = learner.steps
+    checkpoint.finished = reached or learner.steps >= plan.recipe.steps
     checkpoint.save(run)
     write_metrics(checkpoint.metrics, run / METRICS)
 

@@ -6,11 +6,17 @@ path is turned. The lane's centre is where the demonstrator ends up in that shot
 
 import numpy as np
 
-from goalie_core.field import FRAMES, KEEPER_ROW, LAST_BALL_Y, SIZE, Floats
+from goalie_core.field import (
+    ACTION_SPEEDS,
+    FRAMES,
+    KEEPER_ROW,
+    LAST_BALL_Y,
+    SIZE,
+    Floats,
+    nearest_actions,
+)
 from goalie_core.situation import Situation, landing
 from goalie_policy.imitation.demonstrations import Demonstration
-from goalie_policy.imitation.experts import nearest_actions
-from goalie_policy.learner import SPEEDS
 from goalie_policy.networks import centres_of_light
 from goalie_sim.paper import PaperTask
 from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, draw
@@ -31,7 +37,8 @@ class Augmenter:
             np.median([shot.frames[-1, -1, KEEPER_ROW].sum() / 255 for shot in shots])
         )
         # Mirrored, so that the demonstrator is not taken to lean one way.
-        both_ways, speeds = np.append(gaps, -gaps), np.append(labels @ SPEEDS, -labels @ SPEEDS)
+        asked = labels @ ACTION_SPEEDS
+        both_ways, speeds = np.append(gaps, -gaps), np.append(asked, -asked)
         counts = np.histogram(both_ways, _GAP_BINS - 0.5, weights=np.tile(labels.sum(axis=1), 2))[0]
         sums = np.histogram(both_ways, _GAP_BINS - 0.5, weights=speeds)[0]
         self._gaps = _GAP_BINS[:-1][counts > 0]
@@ -41,26 +48,20 @@ class Augmenter:
         """Each step gets a shift and a turn of its own."""
         places, steps = centres_of_light(shot.observation.frames), len(shot.frames)
         keeper, half = places[:, -1, KEEPER_X].copy(), self._width / 2
-        shift = (
-            np.clip(keeper + rng.normal(0, self.shift_spread, steps).round(), half, SIZE - half)
-            - keeper
-        )
+        shifted = keeper + rng.normal(0, self.shift_spread, steps).round()
+        shift = shifted.clip(half, SIZE - half) - keeper
         ball = places[..., BALL_X] + 1j * places[..., BALL_Y]
-        turned = ball[:, -1:] + (ball - ball[:, -1:]) * np.exp(
-            1j * rng.normal(0, self.turn_spread, (steps, 1))
-        )
+        turn = np.exp(1j * rng.normal(0, self.turn_spread, (steps, 1)))
+        turned = ball[:, -1:] + (ball - ball[:, -1:]) * turn
         places[..., KEEPER_X] += shift[:, None]
         places[..., BALL_X], places[..., BALL_Y] = turned.real, turned.imag
 
         gap = keeper[-1] - keeper
         new_gap = gap - shift + _landing(turned) - _landing(ball)
-        correction = np.interp(new_gap, self._gaps, self._speeds) - np.interp(
-            gap, self._gaps, self._speeds
-        )
-        labels = np.eye(len(SPEEDS))[nearest_actions(shot.labels @ SPEEDS + correction)]
-        return Demonstration(
-            draw(places, self._width), shot.recent, labels * shot.labelled[:, None]
-        )
+        usual, new_usual = np.interp([gap, new_gap], self._gaps, self._speeds)
+        actions = nearest_actions(shot.labels @ ACTION_SPEEDS + (new_usual - usual))
+        labels = np.eye(len(ACTION_SPEEDS))[actions] * shot.labelled[:, None]
+        return Demonstration(draw(places, self._width), shot.recent, labels)
 
 
 def _landing(path: Floats) -> Floats:

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goalie_core.errors import GoalieError
-from goalie_core.field import Floats
+from goalie_core.field import ACTION_SPEEDS, nearest_actions
 from goalie_core.situation import Situation
 from goalie_policy.evaluation import Keeper, learned_keeper, scripted_keeper
-from goalie_policy.learner import SPEEDS
 from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import intercept
 from goalie_sim.task import Mask, Task
@@ -21,10 +20,6 @@ from goalie_sim.task import Mask, Task
 Actions = NDArray[np.int64]
 Expert = Callable[[Task, Mask], Actions]
 """Gives an action for each lane in the mask."""
-
-
-def nearest_actions(shares: Floats) -> Actions:
-    return np.asarray(np.abs(shares[:, None] - SPEEDS).argmin(axis=1))
 
 
 def from_keeper(keeper: Keeper) -> Expert:
@@ -41,7 +36,7 @@ def from_function(function: Callable[..., Any]) -> Expert:
             for stack, row in zip(frames, situations.tolist(), strict=True)
         ]
         for action in actions:
-            if not isinstance(action, int | np.integer) or not 0 <= action < len(SPEEDS):
+            if not isinstance(action, int | np.integer) or not 0 <= action < len(ACTION_SPEEDS):
                 raise GoalieError(
                     f"the expert must return a whole number from 0 to 6, not {action!r:.40}"
                 )

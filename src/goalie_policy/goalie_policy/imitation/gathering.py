@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from goalie_core.field import Floats
+from goalie_core.field import ACTION_SPEEDS, Floats
 from goalie_core.situation import landing
 from goalie_policy.imitation.demonstrations import Demonstration
 from goalie_policy.imitation.experts import Actions, Expert
 from goalie_policy.imitation.settings import Imitation
-from goalie_policy.learner import SPEEDS
 from goalie_policy.networks import ACTIONS, Mind, QNetwork
 from goalie_sim.task import Mask, Task
 
@@ -67,7 +66,7 @@ class Gatherer:
             unknown = its_turn & (answers < 0)
             answers[unknown] = self._ask(task, unknown)
             actions[its_turn] = answers[its_turn]
-        outcomes = task.step(SPEEDS[actions])
+        outcomes = task.step(ACTION_SPEEDS[actions])
         task.restart(outcomes != 0)
         return outcomes
 
@@ -80,7 +79,7 @@ class Gatherer:
     def _unsure(self, learner: QNetwork, values: Floats) -> Mask:
         """By the spread of the speed, since doubt between neighbouring actions hardly matters."""
         chances = (learner.sharpness * torch.from_numpy(values)).softmax(dim=1).numpy()
-        variance = chances @ SPEEDS**2 - (chances @ SPEEDS) ** 2
+        variance = chances @ ACTION_SPEEDS**2 - (chances @ ACTION_SPEEDS) ** 2
         return np.asarray(variance >= self._settings.unsure_above**2 - 1e-6)
 
     def _labels_by_rollout(self, task: Task) -> Floats:
@@ -91,7 +90,7 @@ class Gatherer:
         if not task.lanes:
             return np.zeros((0, ACTIONS))
         minds, losses = [Mind(each) for each in self._learners], np.zeros(task.lanes)
-        playing = task.step(np.resize(SPEEDS, task.lanes)) == 0
+        playing = task.step(np.resize(ACTION_SPEEDS, task.lanes)) == 0
         task.restart(~playing)
         while playing.any():
             situation = task.situation()

@@ -51,10 +51,8 @@ def simulated_teacher(expert: Expert, settings: Imitation, arena: Arena, seed: i
     gatherer = Gatherer(expert, settings, rng)
 
     def teach(networks: Sequence[QNetwork]) -> tuple[list[Demonstration], int]:
-        players, shares = (
-            networks if settings.mixes else networks[-1:],
-            shares_of_play(settings, len(networks)),
-        )
+        players = networks if settings.mixes else networks[-1:]
+        shares = shares_of_play(settings, len(networks))
         return gatherer.gather(arena.task(settings.shots, rng), players, shares), gatherer.questions
 
     return teach
@@ -91,14 +89,10 @@ def imitate(
         networks.append(network)
         seconds += time.perf_counter() - began
 
-        result = (
-            Vote(list(networks), shares_of_play(settings, len(networks)))
-            if settings.mixes
-            else network
-        )
-        rate = score(
-            network_keeper(result), arena, settings.validation_shots, plan.seed, VALIDATION
-        ).rate
+        shares = shares_of_play(settings, len(networks))
+        result = Vote(list(networks), shares) if settings.mixes else network
+        keeper = network_keeper(result)
+        rate = score(keeper, arena, settings.validation_shots, plan.seed, VALIDATION).rate
         checkpoint.metrics.append(
             {"labels": labels, "seconds": seconds, "save_rate": rate, "loss": loss}
         )
