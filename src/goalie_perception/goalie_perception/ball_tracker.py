@@ -29,7 +29,7 @@ class BallTracker:
     def __init__(self, table: Table, view: View) -> None:
         self._view, self._height = view, table.ball.marker_height
         self._walls = (table.ball.diameter / 2, table.field.width - table.ball.diameter / 2)
-        self._restitution = table.field.restitution or 0.85
+        self._restitution = table.field.likely_restitution
         self._fastest = max(2 * table.ball.speed[1], 2.0)
         self._fixtures: dict[Spot, float] | None = None
         self._last: tuple[BallState, float] | None = None

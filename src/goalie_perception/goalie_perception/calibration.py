@@ -9,8 +9,8 @@ import numpy as np
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.lens import plain_lens
+from goalie_core.section import validated
 from goalie_core.table import Corners, Lens, Pixel, Table
-from goalie_core.table_file import validated
 from goalie_core.view import View, field_corners, view_of
 from goalie_perception.lights import LightFinder, Spot, find_spots
 from goalie_perception.rover_tracker import RoverTracker

@@ -11,6 +11,22 @@ from goalie_core.errors import GoalieError
 from goalie_core.health import Level, Status
 from goalie_core.messages import write_image
 from goalie_core.node import GoalieNode
+from goalie_core.table import Camera
+
+_MOST_RAW_PIXELS = 640 * 480  # that USB 2 carries at 30 fps
+
+
+def _webcam(camera: Camera) -> cv2.VideoCapture:
+    """By V4L2 itself, since OpenCV would prefer GStreamer, which queues frames."""
+    capture = cv2.VideoCapture(camera.device or 0, cv2.CAP_V4L2)
+    if camera.size:
+        width, height = camera.size
+        if width * height > _MOST_RAW_PIXELS:
+            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
+    capture.set(cv2.CAP_PROP_FPS, round(camera.fps))
+    return capture
 
 
 class CameraNode(GoalieNode):
@@ -19,20 +35,15 @@ class CameraNode(GoalieNode):
         camera = self.table_parameter().camera
         if camera.device is None:
             raise GoalieError("the table file has no camera.device")
-        self._device, self._capture = camera.device, cv2.VideoCapture(camera.device)
+        self._device = camera.device
+        self._is_file = isinstance(camera.device, str) and Path(camera.device).is_file()
+        self._capture = cv2.VideoCapture(camera.device) if self._is_file else _webcam(camera)
         if not self._capture.isOpened():
             raise GoalieError(
                 f"camera.device {camera.device} cannot be opened as a camera or a video"
             )
-        self._is_file = isinstance(camera.device, str) and Path(camera.device).is_file()
-        if self._is_file:
-            period = 1 / (self._capture.get(cv2.CAP_PROP_FPS) or camera.fps)
-        else:
-            period = 0.001  # reading waits for the next frame
-            if camera.size:
-                self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, camera.size[0])
-                self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, camera.size[1])
-            self._capture.set(cv2.CAP_PROP_FPS, round(camera.fps))
+        rate = self._capture.get(cv2.CAP_PROP_FPS) or camera.fps
+        period = 1 / rate if self._is_file else 0.001  # reading a webcam waits for its next frame
         self._image = Image()
         self._image.header.frame_id = "camera"
         self._images = self.create_publisher(Image, topics.IMAGE, self.newest_only)
@@ -51,7 +62,8 @@ class CameraNode(GoalieNode):
             self.finished = True
         else:
             raise GoalieError(
-                f"camera.device {self._device} gives no more frames: is it unplugged?"
+                f"camera.device {self._device} gives no frames: is it unplugged? "
+                "(A Raspberry Pi's own camera needs the camera_ros driver.)"
             )
 
     def status(self) -> Status:

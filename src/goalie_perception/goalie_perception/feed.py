@@ -8,6 +8,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from goalie_core.network import elsewhere_hint
 from goalie_core.topics import camera_info_beside
 
 SILENCE = 2.0
@@ -50,7 +51,8 @@ class CameraFeed:
             and self._node.count_publishers(name)
             and "observation" not in name
         ]
-        return f"no images on {self._topic}; image topics that exist: {', '.join(others) or 'none'}"
+        listed = ", ".join(others) or f"none{elsewhere_hint()}"
+        return f"no images on {self._topic}; image topics that exist: {listed}"
 
     def _match_publisher(self) -> None:
         if self._offer and not self.paused and time.monotonic() - self._heard_at < 0.3:
@@ -73,11 +75,8 @@ class CameraFeed:
         for publisher in self._node.get_publishers_info_by_topic(self._topic):
             if kind := _TYPES.get(publisher.topic_type):
                 qos = publisher.qos_profile
-                return (
-                    kind,
-                    qos.reliability if self._reliable else ReliabilityPolicy.BEST_EFFORT,
-                    qos.durability,
-                )
+                reliability = qos.reliability if self._reliable else ReliabilityPolicy.BEST_EFFORT
+                return kind, reliability, qos.durability
         return None
 
     def _hear(self, image: Any) -> None:

@@ -89,16 +89,10 @@ class PerceptionNode(GoalieNode):
             return Status(Level.ERROR, f"the rover's LEDs are not seen: {advice}", values)
         if rate < LOWEST_RATE and not self.lockstep:
             advice = "shorten the exposure or lower the resolution"
-            return Status(
-                Level.ERROR,
-                f"the frame rate is below {LOWEST_RATE} fps, too low to play: {advice}",
-                values,
-            )
+            fault = f"the frame rate is below {LOWEST_RATE} fps, too low to play: {advice}"
+            return Status(Level.ERROR, fault, values)
         if rate < 0.7 * self._expected_rate and not self.lockstep:
             causes = "the camera has slowed in the dark, or large frames are being lost"
-            return Status(
-                Level.WARN,
-                f"the frame rate is well below {self._expected_rate:g} fps: {causes}",
-                values,
-            )
+            fault = f"the frame rate is well below {self._expected_rate:g} fps: {causes}"
+            return Status(Level.WARN, fault, values)
         return Status(Level.OK, "tracking", values)

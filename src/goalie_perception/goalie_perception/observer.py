@@ -28,10 +28,8 @@ class Observer:
 
     def look(self, image: Any, now: float) -> tuple[Picture, Sighting]:
         picture = grey_picture(image)
-        size, told = (
-            (picture.shape[1], picture.shape[0]),
-            self._lens is None and self.info is not None,
-        )
+        size = (picture.shape[1], picture.shape[0])
+        told = self._lens is None and self.info is not None
         if (size, told) != self._made_for:
             lens = lens_from_message(self.info) if told else self._lens
             self._perception, self._made_for = Perception(self._table, size, lens), (size, told)

@@ -8,7 +8,7 @@ import numpy as np
 
 from goalie_core.field import Floats, Picture
 from goalie_core.lens import lens_of
-from goalie_core.table import Table
+from goalie_core.table import MAX_IMAGE_SIDE, Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_core.view import Point, View, field_corners, view_of
 
@@ -38,7 +38,8 @@ def simulated_view(table: Table) -> View:
         table = table.replace(camera=load_table(DEFAULT_TABLE).camera.model_dump())
     lens, corners = lens_of(table.camera), table.camera.corners
     right, bottom = np.max(corners.pixels if corners else [], axis=0)
-    roomy = (max(640, round(1.1 * right)), max(480, round(1.1 * bottom)))
+    width, height = np.clip([1.1 * right, 1.1 * bottom], (640, 480), MAX_IMAGE_SIDE)
+    roomy = (round(width), round(height))
     return view_of(table, table.camera.size or (lens.size if lens else roomy), lens)
 
 

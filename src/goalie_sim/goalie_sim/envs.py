@@ -16,7 +16,6 @@ from goalie_sim.paper import PaperTask
 from goalie_sim.table_task import TableTask
 from goalie_sim.task import Task
 
-_SPEEDS = np.array(ACTION_SPEEDS)
 _ZOOM = 8
 
 
@@ -47,7 +46,7 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_observation_space = (
             spaces.Dict(frames=frames, recent_speeds=recent) if table else frames
         )
-        self.single_action_space = spaces.Discrete(len(_SPEEDS))
+        self.single_action_space = spaces.Discrete(len(ACTION_SPEEDS))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
@@ -61,11 +60,10 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         return self._observe(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        if np.shape(actions) != (self.num_envs,) or not 0 <= np.min(actions) <= np.max(
-            actions
-        ) < len(_SPEEDS):
-            raise ValueError(f"expected {self.num_envs} actions from 0 to {len(_SPEEDS) - 1}")
-        rewards = self._task.step(_SPEEDS[actions])
+        last = len(ACTION_SPEEDS) - 1
+        if np.shape(actions) != (self.num_envs,) or np.min(actions) < 0 or np.max(actions) > last:
+            raise ValueError(f"expected {self.num_envs} actions from 0 to {last}")
+        rewards = self._task.step(ACTION_SPEEDS[actions])
         rewards[self._ended] = 0
         self._task.restart(self._ended)
         self._ended = rewards != 0

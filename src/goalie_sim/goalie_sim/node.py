@@ -10,6 +10,7 @@ from std_msgs.msg import Empty, String
 
 from goalie_core import topics
 from goalie_core.errors import GoalieError
+from goalie_core.field import Picture
 from goalie_core.health import Level, Status
 from goalie_core.messages import stamp_at, write_image, write_pose
 from goalie_core.node import GoalieNode
@@ -98,9 +99,9 @@ class SimulatorNode(GoalieNode):
         stamp = stamp_at(world.now) if self.lockstep else self.get_clock().now().to_msg()
         if self._sketcher:
             self._poses.publish(write_pose(self._pose, world.rover, stamp))
-        picture = (
-            self._sketcher.draw(world.rover.x, world.ball) if self._sketcher else world.capture()
-        )
+            picture: Picture | None = self._sketcher.draw(world.rover.x, world.ball)
+        else:
+            picture = world.capture()
         if picture is not None:
             self._pictures.publish(write_image(self._image, picture, stamp))
 

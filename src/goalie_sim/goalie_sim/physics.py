@@ -12,7 +12,6 @@ from goalie_core.motors import follow
 from goalie_core.table import Table
 from goalie_sim.compiled import Record, compiled
 
-TYPICAL_RESTITUTION = 0.85
 ROVER_RESTITUTION = 0.6
 STILL = 0.02
 """Metres a second below which a ball counts as stopped."""
@@ -32,7 +31,7 @@ def new_bodies(table: Table, lanes: int) -> Record:
     """Rovers at rest in the middle of their lines, and no balls."""
     bodies = np.zeros(lanes, BODIES)
     bodies["width"], bodies["line"] = table.field.width, table.field.length
-    bodies["restitution"] = table.field.restitution or TYPICAL_RESTITUTION
+    bodies["restitution"] = table.field.likely_restitution
     bodies["friction"] = friction_of(table)
     bodies["radius"] = table.ball.diameter / 2
     bodies["half_length"], bodies["half_width"] = table.rover.length / 2, table.rover.width / 2

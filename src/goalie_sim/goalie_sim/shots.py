@@ -65,6 +65,5 @@ def _vary(bodies: Record, extras: Record, table: Table, rng: np.random.Generator
     )
     bodies["ball_y"] += within((0, 1)) ** 3 * 0.2 * table.contact_y
     off_centre = within((0, 1)) < OFF_CENTRE_SHARE
-    room = (table.field.width - table.rover.length) / 2
-    bodies["x"] += np.where(off_centre, within((-room, room)), within((-0.02, 0.02)))
+    bodies["x"] += np.where(off_centre, within((-table.reach, table.reach)), within((-0.02, 0.02)))
     bodies["guard"] = bodies["half_length"] * within(ROVER_LENGTH_FACTORS)

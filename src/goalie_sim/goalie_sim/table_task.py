@@ -34,7 +34,7 @@ def pitch_of(table: Table) -> Pitch:
         period=1 / table.camera.fps,
         lag=table.figures.lag,
         delay=table.figures.delay,
-        restitution=table.field.restitution or physics.TYPICAL_RESTITUTION,
+        restitution=table.field.likely_restitution,
         friction=physics.friction_of(table),
     )
 
@@ -94,11 +94,8 @@ class TableTask:
 
     def select(self, lanes: NDArray[np.intp]) -> Task:
         other = copy.copy(self)
-        other.lanes, other.fresh, other._history = (
-            len(lanes),
-            self.fresh[lanes],
-            self._history[lanes],
-        )
+        other.lanes, other.fresh = len(lanes), self.fresh[lanes]
+        other._history = self._history[lanes]
         other.bodies, other.extras = self.bodies[lanes], self.extras[lanes]
         return other
 

@@ -72,11 +72,8 @@ class World:
         body["ball_y"] = min(max(start[1], radius), 0.6 * self._table.contact_y)
         body["ball_vx"] = body["ball_vy"] = body["touched"] = 0
         self._launch = ((end[0] - start[0]) * speed / drag, (end[1] - start[1]) * speed / drag)
-        self._decided, self._wait_until, self._yield_until = (
-            False,
-            self.now + _REST,
-            self.now + _PERSONS_TURN,
-        )
+        self._decided = False
+        self._wait_until, self._yield_until = self.now + _REST, self.now + _PERSONS_TURN
 
     def command(self, left: float, right: float) -> None:
         far, near = self._wheels.speeds(left, right)
