@@ -11,6 +11,7 @@ from goalie_core.table import Table
 from goalie_core.view import View, field_outline
 from goalie_perception.pipeline import Sighting
 
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
 _GREEN, _BLUE, _ORANGE, _WHITE = (90, 200, 90), (255, 166, 88), (62, 136, 240), (255, 255, 255)
 
 
@@ -31,24 +32,12 @@ def annotated(
         trace(rover_outline(rover, table), table.rover.marker_height, _BLUE)
     if ball := sighting.ball:
         ring = table.ball.diameter * np.exp(2j * np.pi * np.arange(16) / 16)
-        trace(
-            np.column_stack([ball.x + ring.real, ball.y + ring.imag]),
-            table.ball.marker_height,
-            _ORANGE,
-        )
+        outline = np.column_stack([ball.x + ring.real, ball.y + ring.imag])
+        trace(outline, table.ball.marker_height, _ORANGE)
     side = min(picture.shape) // 4
     inset = cv2.resize(sighting.observation, (side, side), interpolation=cv2.INTER_NEAREST)
     canvas[:side, -side:] = inset[..., None]
     for row, line in enumerate(lines, 1):
         place = (round(8 * scale), round(20 * scale * row))
-        cv2.putText(
-            canvas,
-            line,
-            place,
-            cv2.FONT_HERSHEY_SIMPLEX,
-            0.5 * scale,
-            _WHITE,
-            thickness,
-            cv2.LINE_AA,
-        )
+        cv2.putText(canvas, line, place, _FONT, 0.5 * scale, _WHITE, thickness, cv2.LINE_AA)
     return canvas

@@ -92,7 +92,7 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
 
     guide.tell("Timing each action along the line...")
     measured = motors.time_crossings(rough).model_dump()
-    if table.motors.kind in ("twist", "twist_stamped"):
+    if not table.motors.bare:
         measured["full_command"] = table.motors.max_speed
     changes = {"camera": found, "motors": {"measured": measured}}
     return Calibration(table.replace(**changes), changes, picture, bench.path, motors.pulses)

@@ -1,9 +1,7 @@
 """Talking to the person at the table during calibration, in the terminal and on the page."""
 
 import select
-import sys
 from collections.abc import Callable
-from typing import Any
 
 from goalie.page.calibrating import CalibrationPage
 from goalie.rig import Rig
@@ -33,12 +31,11 @@ class Person:
         self._ask(f"{request}, then press Enter", "Or mark the corners here.", arm_answers=False)
 
     def confirm_motion(self) -> None:
-        request = (
-            "Put the rover near the middle of its line, and clear the table. May it move? (yes/no)"
-        )
-        if not self._may_move and self._ask(
-            request, "Arm says yes.", arm_answers=True
-        ).lower() not in ("y", "yes"):
+        if self._may_move:
+            return
+        request = "Put the rover near the middle of its line, and clear the table. May it move?"
+        answer = self._ask(f"{request} (yes/no)", "Arm says yes.", arm_answers=True)
+        if answer.lower() not in ("y", "yes"):
             raise GoalieError("the rover was not moved, and the table file is as it was")
 
     def _ask(self, question: str, on_the_page: str, arm_answers: bool) -> str:
@@ -52,10 +49,8 @@ class Person:
             return "yes" if arm_answers and page.may_move else None
 
         page.accepted, page.may_move = None, False
-        page.news, page.asking = (
-            f"{question.replace('Enter', 'Enter in the terminal.')} {on_the_page}",
-            True,
-        )
+        page.news = f"{question.replace('Enter', 'Enter in the terminal.')} {on_the_page}"
+        page.asking = True
         try:
             return ask(question, meanwhile=answer_from_page)
         finally:
@@ -75,53 +70,3 @@ def ask(question: str, default: str = "", meanwhile: Callable[[], str | None] | 
     if not line:
         raise GoalieError(f"no answer to: {question}")
     return line.decode(errors="replace").strip() or default
-
-
-def interview() -> dict[str, Any]:
-    print("This is a new table. Give sizes in metres; Enter takes the value in brackets.")
-    field = {
-        "width": _number("Field width, wall to wall", 1.0),
-        "length": _number("Length, from the shooter's end to the rover's line", 1.2),
-    }
-    ball = {
-        "diameter": _number("Ball diameter", 0.04),
-        "speed": [_number("Slowest shot, in m/s", 0.5), _number("Fastest shot, in m/s", 1.5)],
-    }
-    rover = {
-        "length": _number("Rover length, along its line", 0.26),
-        "width": _number("Rover width", 0.12),
-        "marker_spacing": _number("Distance between its two LEDs (0 for one LED on a rail)", 0.16),
-    }
-    source = ask("Camera: a ROS image topic, or a webcam's number", "/image_raw")
-    camera = {"device": int(source)} if source.isdecimal() else {"topic": source}
-    motors: dict[str, Any] = {
-        "kind": ask("Motors: twist_stamped, twist, serial or gpio", "twist_stamped").lower()
-    }
-    if motors["kind"] == "serial":
-        motors["port"] = ask("Serial port", "/dev/ttyACM0")
-    elif motors["kind"] == "gpio":
-        for side in ("left", "right"):
-            pins = [
-                _number(f"GPIO number that drives the {side} motor {way}")
-                for way in ("forward", "backward")
-            ]
-            motors[f"{side}_pins"] = [round(pin) for pin in pins]
-    else:
-        motors["topic"] = ask("The base's topic", "/cmd_vel")
-    motors["max_speed"] = _number("The fastest that the rover may be sent, in m/s", 0.9)
-    return {
-        "version": 1,
-        "field": field,
-        "ball": ball,
-        "rover": rover,
-        "camera": camera,
-        "motors": motors,
-    }
-
-
-def _number(question: str, default: float | None = None) -> float:
-    while True:
-        try:
-            return float(ask(question, "" if default is None else str(default)))
-        except ValueError:
-            print("That is not a number. Write decimals with a point.", file=sys.stderr)

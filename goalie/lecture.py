@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from goalie_core.field import Floats
+from goalie_core.field import Floats, nearest_actions
 from goalie_policy.arena import TEST, Arena
 from goalie_policy.checkpoint import Checkpoint
 from goalie_policy.evaluation import score, scripted_keeper
-from goalie_policy.imitation.experts import from_keeper, nearest_actions
+from goalie_policy.imitation.experts import from_keeper
 from goalie_policy.imitation.loop import imitate, simulated_teacher
 from goalie_policy.imitation.settings import ACTIVE
 from goalie_policy.plan import imitation_plan, make_plan
@@ -25,6 +25,7 @@ from goalie_sim.task import Task
 Curves = dict[str, list[tuple[float, float]]]
 
 _TEST_SHOTS = 2000
+_PAPER_TASK = Arena()
 _INTERCEPTOR = scripted_keeper(intercept)
 _SMALL = {"rounds": 5, "shots": 6, "updates": 150}
 """A budget at which the methods differ. With their defaults all are near 100%."""
@@ -124,18 +125,15 @@ class Lecture:
         return curves
 
     def memory(self) -> Curves:
-        arena, changes = (
-            Arena(look="covered"),
-            {"shots": self._scaled(800) + 1, "updates": 800, "augment": 0},
-        )
+        arena = Arena(look="covered")
+        changes = {"shots": self._scaled(800) + 1, "updates": 800, "augment": 0}
         runs = {
             name: self._run("bc", changes, arena, watchful, model)
             for name, model in (("CNN", "paper"), ("LSTM", "lstm"))
         }
         rates = {name: self._rate(run, arena) for name, run in runs.items()}
-        rates["the demonstrator"] = score(
-            watchful, arena, self._scaled(_TEST_SHOTS), self._seed
-        ).rate
+        shots = self._scaled(_TEST_SHOTS)
+        rates["the demonstrator"] = score(watchful, arena, shots, self._seed).rate
         return {name: [(index, rate)] for index, (name, rate) in enumerate(rates.items())}
 
     def _scaled(self, count: int) -> int:
@@ -145,7 +143,7 @@ class Lecture:
         self,
         method: str,
         changes: dict[str, Any],
-        arena: Arena = Arena(),  # noqa: B008
+        arena: Arena = _PAPER_TASK,
         expert: Callable[[Task], Floats] = _INTERCEPTOR,
         model: str = "centres",
     ) -> Checkpoint:
@@ -155,24 +153,17 @@ class Lecture:
         }
         plan = imitation_plan(method, changes, architecture=model, seed=self._seed)
         assert plan.imitation is not None
-        return imitate(
-            plan,
-            simulated_teacher(from_keeper(expert), plan.imitation, arena, self._seed),
-            arena,
-            quiet=True,
-        )
+        teacher = simulated_teacher(from_keeper(expert), plan.imitation, arena, self._seed)
+        return imitate(plan, teacher, arena, quiet=True)
 
-    def _rate(self, run: Checkpoint, arena: Arena = Arena()) -> float:  # noqa: B008
-        return score(
-            network_keeper(run.network()), arena, self._scaled(_TEST_SHOTS), self._seed
-        ).rate
+    def _rate(self, run: Checkpoint, arena: Arena = _PAPER_TASK) -> float:
+        keeper = network_keeper(run.network())
+        return score(keeper, arena, self._scaled(_TEST_SHOTS), self._seed).rate
 
     def _errors_a_shot(self, run: Checkpoint, arena: Arena) -> tuple[float, float]:
         """A shot's mean length, and its steps that are two or more actions from the expert's."""
-        task, keeper = (
-            arena.task(300, np.random.default_rng([self._seed, TEST])),
-            network_keeper(run.network()),
-        )
+        task = arena.task(300, np.random.default_rng([self._seed, TEST]))
+        keeper = network_keeper(run.network())
         playing, steps, errors = np.ones(task.lanes, bool), 0, 0
         while playing.any():
             shares = keeper(task)

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from goalie.bags.recording import Shot
-from goalie_core.field import KEEPER_ROW, SIZE, Picture, ball_centre
+from goalie_core.field import ACTION_SPEEDS, KEEPER_ROW, SIZE, Picture, ball_centre, nearest_actions
 from goalie_core.timing import Timing
-from goalie_policy.learner import SPEEDS, RealSteps, reward
+from goalie_policy.learner import RealSteps, reward
 from goalie_policy.plan import Plan
 from goalie_policy.player import History
 from goalie_sim.task import Observation
@@ -25,8 +25,8 @@ def real_steps(shots: Iterable[Shot], plan: Plan) -> RealSteps | None:
             held = [shot.shares[index] for index in range(start, later) if index in seen]
             if not held or None in held:
                 continue
-            action = np.abs(SPEEDS - np.mean(np.array(held))).argmin(keepdims=True)
-            ended, speed = later not in seen, SPEEDS[action]
+            action = nearest_actions(np.array(held, float).mean(keepdims=True))
+            ended, speed = later not in seen, ACTION_SPEEDS[action]
             last = seen[max(seen) if ended else int(later)]
             outcome = np.array([ended * (1 if shot.outcome == "save" else -1)])
             earned = reward(plan.recipe, outcome, speed, np.array([_miss(last.frames[0, -1])]))
@@ -53,8 +53,6 @@ def observations(shot: Shot, timing: Timing) -> Iterator[tuple[int, Observation]
 
 def _miss(frame: Picture) -> float:
     ball, keeper = ball_centre(frame), frame[KEEPER_ROW]
-    return (
-        abs(ball[0] - 0.5 - np.average(np.arange(SIZE), weights=keeper)) / SIZE
-        if ball and keeper.any()
-        else 0.0
-    )
+    if ball is None or not keeper.any():
+        return 0.0
+    return float(abs(ball[0] - 0.5 - np.average(np.arange(SIZE), weights=keeper)) / SIZE)

@@ -106,7 +106,7 @@ def _motors(table: Table, recordings: Sequence[Recording]) -> dict[str, Any]:
 
 def _windows(table: Table, recordings: Sequence[Recording]) -> tuple[Floats, Any, Any, Floats]:
     """The speed asked for at each tick, and windows of ticks with the rover's travel in them."""
-    wheels, reach = Wheels(table.figures), (table.field.width - table.rover.length) / 2
+    wheels = Wheels(table.figures)
     asked, windows, offset = [], [], 0
     for recording in recordings:
         sent_at, (times, x) = recording.commands[:, 0], recording.poses.T
@@ -117,7 +117,7 @@ def _windows(table: Table, recordings: Sequence[Recording]) -> tuple[Floats, Any
         asked.append(speeds[np.searchsorted(sent_at, ticks + _TICK / 2)])
         index = np.rint((times - ticks[0]) / _TICK).astype(int)
         first, last = np.arange(len(x) - _WINDOW_FRAMES), np.arange(_WINDOW_FRAMES, len(x))
-        free = np.abs(x - table.field.width / 2) < reach - _NEAR_WALL
+        free = np.abs(x - table.field.width / 2) < table.reach - _NEAR_WALL
         during = (times[first] > sent_at[0]) & (times[last] < sent_at[-1])
         usable = during & free[first] & free[last] & (np.abs(x[last] - x[first]) > 0.002)
         rows = np.column_stack([index[first] + offset, index[last] + offset, x[last] - x[first]])

@@ -7,7 +7,6 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from goalie.graph import camera_topic, motor_topic
 from goalie.page.calibrating import CalibrationPage
 from goalie_core import topics
 from goalie_core.errors import GoalieError
@@ -16,10 +15,8 @@ from goalie_core.images import UndecodableFrameError, grey_picture
 from goalie_core.lens import lens_from_message, lens_of
 from goalie_core.motors import Pair
 from goalie_core.table import Lens, Table
-from goalie_drive.backends import open_motors
+from goalie_drive.backends import CONNECTING_TIME, open_motors
 from goalie_perception.feed import CameraFeed
-
-_CONNECTING_TIME = 6.0  # an Arduino takes two seconds to reboot
 
 
 class RosRig:
@@ -29,12 +26,12 @@ class RosRig:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self._node)
         self._image: Any = None
-        self._feed = CameraFeed(self._node, camera_topic(table), self._keep)
-        self._motors = open_motors(self._node, table, motor_topic(table))
+        self._feed = CameraFeed(self._node, topics.rooted(table.camera.topic), self._keep)
+        self._motors = open_motors(self._node, table, topics.rooted(table.motors.topic))
         self._node.create_service(Trigger, topics.STOP, self._on_stop)
 
     def connect(self) -> None:
-        deadline = self.now() + _CONNECTING_TIME
+        deadline = self.now() + CONNECTING_TIME
         while self.picture(self.now() + 0.1) is None:
             if self.now() > deadline and (silence := self._feed.silence()):
                 raise GoalieError(silence)

@@ -17,6 +17,7 @@ from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import Joy
 
+from benchmarks.commands import wait_until
 from benchmarks.stand_in import Peer, StandIn
 from goalie.bags.footage import footage
 from goalie.bags.format import typestore
@@ -28,7 +29,7 @@ from goalie_core.images import grey_picture
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_policy.checkpoint import load_checkpoint
 from goalie_policy.policy_file import SHIPPED_POLICY
-from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data, wait_until
+from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data
 
 RECORDED = "/goalie/recorded/"
 IMAGE = "sensor_msgs/msg/Image"

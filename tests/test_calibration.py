@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks.commands import wait_until
 from benchmarks.random_tables import random_table
 from benchmarks.stand_in import StandIn
 from benchmarks.transfer import Bystander
@@ -20,7 +21,7 @@ from goalie_core.view import view_of
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.camera import Flaws
 from goalie_sim.world import World
-from tests.conftest import error_of, goalie, wait_until
+from tests.conftest import error_of, goalie
 from tests.test_table_file import TEXT
 
 
@@ -176,11 +177,13 @@ def test_declined_or_interrupted_it_leaves_the_file_and_stops_the_rover(table, w
     assert "Traceback" not in calibrating.output
 
 
-def test_a_new_file_starts_with_questions_and_is_not_made_if_they_end(table, tmp_path):
+def test_a_new_file_starts_with_questions_and_no_answer_is_lost(table, tmp_path):
+    in_centimetres = "1,0\n100\n1.3\n" + "\n" * 10
+    answers = in_centimetres + "1.1\n" + "\n" * 11
     with StandIn(table):
-        result = goalie(
-            "calibrate", "--table", tmp_path / "new.yaml", input="1,0\n" + "\n" * 12, check=False
-        )
+        result = goalie("calibrate", "--table", tmp_path / "new.yaml", input=answers, check=False)
     assert "Write decimals with a point" in result.stderr
     assert "no answer to: Take the ball off the table" in result.stderr
-    assert not list(tmp_path.iterdir())
+    assert "field.width: should be less than or equal to 5, not 100" in result.stderr
+    field = load_table(tmp_path / "new.yaml").field
+    assert (field.width, field.length) == (1.1, 1.3)

@@ -14,10 +14,11 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from sensor_msgs.msg import Joy
 
+from benchmarks.commands import wait_until
 from benchmarks.stand_in import StandIn
 from goalie.bags.reader import Bag
 from goalie_core.table_file import DEFAULT_TABLE
-from tests.conftest import goalie, wait_until
+from tests.conftest import goalie
 
 QUIET = [
     "disable-gpu",
@@ -126,7 +127,7 @@ def test_a_person_arms_takes_over_and_leaves(browser, start, table, tmp_path, le
         else:
             browser.execute_script("dispatchEvent(new Event('blur'))")
         left_at = time.monotonic()
-        robot.wait_for("the person driving has gone silent")
+        robot.wait_for("no actions come from the person")
         time.sleep(2)
         assert not any(any(commands) for at, commands in hardware.commands if at > left_at + 1)
     applied = [

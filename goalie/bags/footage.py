@@ -17,10 +17,8 @@ def footage(bag: Bag, table: Table, topic: str = "") -> Iterator[tuple[str, Stor
     Images' times only rise, and an action has its frame's time.
     The camera is `topic` or else the first that turns up of the table's and a recording's.
     """
-    names = [topic or table.camera.topic] + (
-        [] if topic else [topics.RECORDED_PREFIX + topics.IMAGE]
-    )
-    wanted = ["/" + name.lstrip("/") for name in names]
+    names = [topic] if topic else [table.camera.topic, topics.RECORDED_PREFIX + topics.IMAGE]
+    wanted = [topics.rooted(name) for name in names]
     cameras = wanted + [f"{name}/compressed" for name in wanted]
     infos = {topics.camera_info_beside(name) for name in wanted}
     frames, now, last = 0, 0.0, 0.0
@@ -33,9 +31,7 @@ def footage(bag: Bag, table: Table, topic: str = "") -> Iterator[tuple[str, Stor
         elif stored.topic in infos:
             yield "camera_info", stored._replace(seconds=now)
         elif stored.topic == topics.RECORDED_PREFIX + topics.ACTION and frames:
-            yield (
-                "action",
-                stored._replace(seconds=now + seconds(stored.decoded().header.stamp) - last),
-            )
+            offset = seconds(stored.decoded().header.stamp) - last
+            yield "action", stored._replace(seconds=now + offset)
     if not frames:
         raise bag.lacks(f"images on {' or '.join(wanted)}")

@@ -61,6 +61,7 @@ class Bag:
         """The name and type of each topic met so far."""
 
     def messages(self) -> Iterator[Stored]:
+        total, damage = 0, []
         for file in self._files:
             count = 0
             try:
@@ -69,10 +70,12 @@ class Bag:
             except GoalieError:
                 raise
             except Exception:  # damage shows as any of a dozen errors, from four libraries
-                print(
-                    f"goalie: {file} is cut short or damaged; read {count:,} messages",
-                    file=sys.stderr,
-                )
+                damage.append(f"{file} is cut short or damaged; read {count:,} messages")
+            total += count
+        if damage and not total:
+            raise GoalieError(damage[0])
+        for fault in damage:
+            print(f"goalie: {fault}", file=sys.stderr)
 
     def lacks(self, wanted: str) -> GoalieError:
         listed = ", ".join(

@@ -78,18 +78,14 @@ class RecorderNode(GoalieNode):
         except (OSError, GoalieError) as error:
             self._bag.abandon()
             cause = getattr(error, "strerror", None) or error
-            self._bag, self._fault = (
-                None,
-                f"recording to {self._folder} has stopped, but play goes on: {cause}",
-            )
+            self._bag = None
+            self._fault = f"recording to {self._folder} has stopped, but play goes on: {cause}"
             self.log_once(Status(Level.WARN, self._fault))
 
     def status(self) -> Status:
-        return (
-            Status(Level.WARN, self._fault)
-            if self._fault
-            else Status(Level.OK, f"recording to {self._folder}")
-        )
+        if self._fault:
+            return Status(Level.WARN, self._fault)
+        return Status(Level.OK, f"recording to {self._folder}")
 
     def close(self) -> None:
         deadline = time.monotonic() + 0.2  # for the last commands, and whatever is still queued

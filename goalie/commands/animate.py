@@ -42,16 +42,14 @@ def _draw(moment: Moment, world: World, table: Table) -> Image.Image:
     camera = cv2.resize(
         moment.picture, (width * _PANEL // height, _PANEL), interpolation=cv2.INTER_AREA
     )
+    # Few greys and no noise keep the GIF small.
+    camera = np.where(camera < 20, 0, camera // 8 * 8).astype(np.uint8)
+    seen = Image.fromarray(moment.sighting.observation)
+    score = f"{world.outcomes.count('save')} of {len(world.outcomes)} saved"
     panels = {
-        f"The table: {world.outcomes.count('save')} of {len(world.outcomes)} saved": _from_above(
-            moment, world, table
-        ),
-        "The infra-red camera": Image.fromarray(
-            np.where(camera < 20, 0, camera // 8 * 8).astype(np.uint8)
-        ),
-        "What the policy sees": Image.fromarray(moment.sighting.observation).resize(
-            (_PANEL, _PANEL), Image.Resampling.NEAREST
-        ),
+        f"The table: {score}": _from_above(moment, world, table),
+        "The infra-red camera": Image.fromarray(camera),
+        "What the policy sees": seen.resize((_PANEL, _PANEL), Image.Resampling.NEAREST),
     }
     total = sum(panel.width + _MARGIN for panel in panels.values()) + _MARGIN
     frame = Image.new("RGB", (total, _HEADER + _PANEL + _MARGIN), _PAPER)

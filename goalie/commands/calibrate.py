@@ -1,7 +1,6 @@
 """`goalie calibrate`."""
 
 import signal
-import tempfile
 from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
@@ -9,7 +8,8 @@ from pathlib import Path
 from goalie.calibration import Calibration, calibrate
 from goalie.calibration_picture import draw_calibration
 from goalie.graph import camera_graph
-from goalie.guide import CornersChosen, Person, interview
+from goalie.guide import CornersChosen, Person
+from goalie.interview import Interview
 from goalie.launcher import started
 from goalie.page.calibrating import CalibrationPage
 from goalie.page.server import PageServer
@@ -18,7 +18,7 @@ from goalie.ros_rig import RosRig
 from goalie_core.errors import GoalieError
 from goalie_core.process import STOP_SIGNALS, ros_context
 from goalie_core.table import Table
-from goalie_core.table_file import load_table, update_table, validated
+from goalie_core.table_file import load_table, update_table
 
 
 def run(arguments: Namespace) -> None:
@@ -28,27 +28,18 @@ def run(arguments: Namespace) -> None:
     # So that every way of ending passes through `close`, and stops the motors.
     for number in STOP_SIGNALS:
         signal.signal(number, _interrupt)
-    given = {} if path.exists() else interview()
-    table = validated(Table, given, "your answers") if given else load_table(path)
-    table = table.replace(motors={"measured": None})
+    if not path.exists():
+        update_table(path, Interview().table_keys())
+        print(f"Wrote your answers to {path}.")
+    table = load_table(path).replace(motors={"measured": None})
     page = CalibrationPage(table)
     PageServer(page, arguments.port)
-    with tempfile.TemporaryDirectory() as scratch:
-        # For the camera node, since the real file must not change yet.
-        draft = Path(scratch) / "table.yaml"
-        update_table(draft, table.model_dump(exclude_none=True))
-        with (
-            started(camera_graph(draft, table)),
-            ros_context(),
-            closing(RosRig(table, page)) as rig,
-        ):
-            rig.connect()
-            found = _calibrate(table, rig, Person(page, rig, arguments.yes))
+    with started(camera_graph(path, table)), ros_context(), closing(RosRig(table, page)) as rig:
+        rig.connect()
+        found = _calibrate(table, rig, Person(page, rig, arguments.yes))
     picture = path.with_name(f"{path.stem}-calibration.png")
     share = reachable_share(found.table)
-    update_table(
-        path, given | {name: given.get(name, {}) | keys for name, keys in found.changes.items()}
-    )
+    update_table(path, found.changes)
     draw_calibration(found, picture)
     figures = found.table.figures
     print(

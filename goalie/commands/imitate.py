@@ -11,11 +11,12 @@ from goalie.commands.train import settings
 from goalie.out_folder import claim
 from goalie.real_play import observations
 from goalie_core.errors import GoalieError
+from goalie_core.field import nearest_actions
 from goalie_core.table import Table
 from goalie_core.table_file import load_table
 from goalie_core.timing import Timing
 from goalie_policy.imitation.demonstrations import Demonstration
-from goalie_policy.imitation.experts import load_expert, nearest_actions
+from goalie_policy.imitation.experts import load_expert
 from goalie_policy.imitation.loop import imitate, recorded_teacher, simulated_teacher
 from goalie_policy.imitation.settings import ACTIVE
 from goalie_policy.networks import ACTIONS

@@ -88,16 +88,7 @@ def _filmed(replay: Replay, table: Table, path: Path) -> Iterator[Frame]:
     try:
         for frame in replay.frames():
             if video is None:
-                codec = cv2.VideoWriter.fourcc(
-                    *("MJPG" if path.suffix.lower() == ".avi" else "mp4v")
-                )
-                video = cv2.VideoWriter(
-                    str(path), codec, table.camera.fps, frame.picture.shape[::-1]
-                )
-                if not video.isOpened():
-                    raise GoalieError(
-                        f"{path} cannot be written: name an .mp4 or .avi in a folder that exists"
-                    )
+                video = _open_video(path, table.camera.fps, frame.picture.shape[::-1])
             outcomes += [frame.outcome] if frame.outcome else []
             actions = {"policy": frame.share, "recorded": frame.recorded}
             lines = [f"{frame.seconds:.1f} s", f"saved {outcomes.count('save')} of {len(outcomes)}"]
@@ -109,3 +100,11 @@ def _filmed(replay: Replay, table: Table, path: Path) -> Iterator[Frame]:
     finally:
         if video is not None:
             video.release()
+
+
+def _open_video(path: Path, fps: float, size: tuple[int, ...]) -> cv2.VideoWriter:
+    codec = "MJPG" if path.suffix.lower() == ".avi" else "mp4v"
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, size)
+    if not video.isOpened():
+        raise GoalieError(f"{path} cannot be written: name an .mp4 or .avi in a folder that exists")
+    return video

@@ -9,8 +9,8 @@ from goalie.page.server import Order, data_url
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.health import Level
+from goalie_core.section import validated
 from goalie_core.table import Corners, Lens, Pixel, Table
-from goalie_core.table_file import validated
 from goalie_core.view import View, field_outline, view_of
 
 _LIFT = (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
@@ -82,10 +82,8 @@ class CalibrationPage:
         )
 
     def _straightened(self, picture: Picture, view: View) -> Picture:
-        field, shares = (
-            self._table.field,
-            (np.arange(_GRID) + 0.5) / _GRID * (1 + 2 * _MARGIN) - _MARGIN,
-        )
+        field = self._table.field
+        shares = (np.arange(_GRID) + 0.5) / _GRID * (1 + 2 * _MARGIN) - _MARGIN
         grid = view.to_pixels(np.dstack(np.meshgrid(shares * field.width, shares * field.length)))
         size = (_STRAIGHT_WIDTH, round(_STRAIGHT_WIDTH * field.length / field.width))
         columns, rows = (

@@ -93,13 +93,13 @@ class PageNode(GoalieNode):
 
     def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
         for status in diagnostics.status:
-            space, _, name = status.name.rpartition("/")
-            if space == self.get_namespace() and name != self.get_name():
+            if name := self.neighbour(status):
                 self._statuses = self._statuses | {name: (time.monotonic(), status)}
 
     def snapshot(self) -> dict[str, Any]:
         self._looked_at = time.monotonic()
         action, statuses = self._fresh(topics.ACTION), self._statuses
+        in_play = action and any(action.buttons)
         snapshot = {
             "mode": "simulation" if self._simulated else "robot",
             "score": {"shots": self._shots, "saves": self._saves, "recent": list(self._outcomes)},
@@ -107,9 +107,7 @@ class PageNode(GoalieNode):
             "values": {
                 each.key: each.value for _, status in statuses.values() for each in status.values
             },
-            "scores": np.nan_to_num(action.axes[1:]).tolist()
-            if action and any(action.buttons)
-            else [],
+            "scores": np.nan_to_num(action.axes[1:]).tolist() if in_play else [],
             "notice": self._notice,
         }
         try:
@@ -118,33 +116,25 @@ class PageNode(GoalieNode):
             return snapshot
 
     def _pictures(self) -> dict[str, Any]:
-        table, small, image = (
-            self._table,
-            self._fresh(topics.OBSERVATION),
-            self._fresh(topics.IMAGE),
-        )
+        table, shown = self._table, dict[str, Any]()
+        small, image = self._fresh(topics.OBSERVATION), self._fresh(topics.IMAGE)
         observation = grey_picture(small) if small else None
-        shown: dict[str, Any] = (
-            {} if observation is None else {"observation": data_url(observation, lossless=True)}
-        )
+        if observation is not None:
+            shown["observation"] = data_url(observation, lossless=True)
         if image:
             picture = grey_picture(image)
-            shown |= {"picture": data_url(picture), "size": picture.shape[::-1]}
             lens = self._lens or (lens_from_message(self._feed.info) if self._feed.info else None)
-            view = self._view = view_of(table, (picture.shape[1], picture.shape[0]), lens)
+            view = view_of(table, (picture.shape[1], picture.shape[0]), lens)
         elif observation is not None and not self._with_camera:
             picture, view = self._enlarged(observation)
-            shown, self._view = (
-                shown | {"picture": data_url(picture, lossless=True), "size": view.size},
-                view,
-            )
         else:
             return shown
+        self._view = view
+        shown |= {"picture": data_url(picture, lossless=not image), "size": view.size}
         shown["outline"] = view.to_pixels(field_outline(table)).tolist()
         if (message := self._fresh(topics.ROVER_POSE)) and (pose := read_pose(message)):
-            shown["rover"] = view.to_pixels(
-                rover_outline(pose, table), table.rover.marker_height
-            ).tolist()
+            outline = rover_outline(pose, table)
+            shown["rover"] = view.to_pixels(outline, table.rover.marker_height).tolist()
         if observation is not None and (ball := Sketcher(table).ball_in(observation)):
             [shown["ball"]] = view.to_pixels([ball], table.ball.marker_height).tolist()
         return shown
@@ -152,13 +142,11 @@ class PageNode(GoalieNode):
     def _enlarged(self, observation: Picture) -> tuple[Picture, View]:
         """The ideal view has no camera, so the observation takes its place."""
         table, side, corners = self._table, SIZE * _IDEAL_ZOOM, field_corners(self._table)
-        cells = np.multiply(corners, (table.columns_per_metre, table.rows_per_metre)) + np.array(
-            [0, FIRST_BALL_Y]
-        )
+        cells = np.multiply(corners, (table.columns_per_metre, table.rows_per_metre))
+        cells[:, 1] += FIRST_BALL_Y
+        view = View(corners, (cells * _IDEAL_ZOOM).tolist(), plain_lens((side, side)))
         picture = cv2.resize(observation, (side, side), interpolation=cv2.INTER_NEAREST)
-        return np.asarray(picture), View(
-            corners, (cells * _IDEAL_ZOOM).tolist(), plain_lens((side, side))
-        )
+        return np.asarray(picture), view
 
     def obey(self, order: Order) -> None:
         if service := self._drive.get(order.do):
