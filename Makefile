@@ -6,7 +6,7 @@ PACKAGING := pyproject.toml requirements.txt constraints.txt
 # Set by another environment's ROS wheels, it would keep this one's from finding their libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: run install test lint
+.PHONY: run install test lint benchmarks
 
 run: .venv/.play .venv/.compiled
 	$(BIN)/goalie sim --shots 20
@@ -20,6 +20,10 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+benchmarks: install
+	$(INSTALL) '.[benchmarks]'
+	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,1 +1,1 @@
-"""The measurements behind docs/results.md. Run each as `python -m benchmarks.NAME`."""
+"""The measurements behind docs/results.md. `python -m benchmarks` runs them all."""

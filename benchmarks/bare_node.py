@@ -24,7 +24,10 @@ def main(role: str) -> None:
 
         node.create_subscription(*source, answer, 1)
 
-    if role == "perception":
+    if role == "camera":
+        relayed = node.create_publisher(Image, "/relayed/image_raw", 1)
+        node.create_subscription(Image, "/image_raw", relayed.publish, 1, raw=True)
+    elif role == "perception":
         small = Image(height=50, width=50, step=50, encoding="mono8", data=array("B", bytes(2500)))
         relay((Image, "/image_raw"), {"rover_pose": PoseStamped(), "observation": small})
     elif role == "policy":

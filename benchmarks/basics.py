@@ -27,28 +27,19 @@ def simulator(name: str, lanes: int) -> None:
     )
 
 
+def saves(run: Path, look: str = "plain", seed: int = 0) -> int:
+    flags = ["--task", "paper", "--look", look, "--seed", seed, "--json"]
+    return json.loads(goalie("eval", run / "policy.onnx", *flags)[1])["saves"]
+
+
 def paper_task(seed: int, folder: Path) -> None:
     plain, rich = folder / f"plain-{seed}", folder / f"rich-{seed}"
     seconds, _ = goalie("train", "--task", "paper", "--seed", seed, "--out", plain)
     goalie(
         "train", "--task", "paper", "--seed", seed, "--from", plain, "--look", "rich", "--out", rich
     )
-    plain_saves, before, after = (
-        json.loads(
-            goalie(
-                "eval",
-                run / "policy.onnx",
-                "--task",
-                "paper",
-                "--look",
-                look,
-                "--seed",
-                seed,
-                "--json",
-            )[1]
-        )["saves"]
-        for run, look in ((plain, "plain"), (plain, "rich"), (rich, "rich"))
-    )
+    plain_saves = saves(plain, "plain", seed)
+    before, after = saves(plain, "rich", seed), saves(rich, "rich", seed)
     print(
         f"seed {seed}: {seconds:.1f} s in all; of 10,000 shots it saves {plain_saves}, "
         f"then on the rich look {before} at once and {after} after 10,000 steps"
@@ -60,10 +51,9 @@ def imitation(folder: Path) -> None:
         seconds, said = goalie(
             "imitate", "--task", "paper", "--method", *method.split(), "--out", folder / method
         )
-        _, result = goalie("eval", folder / method / "policy.onnx", "--task", "paper", "--json")
         print(
             f"{method}: {seconds:.1f} s, {said.split()[-2]} labels, "
-            f"{json.loads(result)['saves']} of 10,000 saved"
+            f"{saves(folder / method)} of 10,000 saved"
         )
 
 

@@ -1,24 +1,72 @@
 """Running goalie's commands as a user would."""
 
+import os
+import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import psutil
 
 
-def start(*words: object) -> subprocess.Popen:
-    command = [sys.executable, "-m", "goalie", *map(str, words)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-
-
-def finish(process: subprocess.Popen) -> str:
-    output, errors = process.communicate()
-    if process.returncode:
-        sys.exit(f"{' '.join(process.args)} failed:\n{errors}")
-    return output
+def _command(words: Sequence[object]) -> list[str]:
+    return [sys.executable, "-m", "goalie", *map(str, words)]
 
 
 def goalie(*words: object) -> tuple[float, str]:
     """The seconds that it took, and what it printed."""
     began = time.perf_counter()
-    output = finish(start(*words))
-    return time.perf_counter() - began, output
+    result = subprocess.run(_command(words), capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"{' '.join(result.args)} failed:\n{result.stderr}")
+    return time.perf_counter() - began, result.stdout
+
+
+class Running:
+    """A goalie command in a process group of its own, as a terminal would start it."""
+
+    def __init__(self, words: Sequence[object], log: Path) -> None:
+        self._log = log
+        with open(log, "w") as output:
+            self.process = subprocess.Popen(
+                _command(words),
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+
+    @property
+    def output(self) -> str:
+        return self._log.read_text()
+
+    @property
+    def nodes(self) -> list[psutil.Process]:
+        return psutil.Process(self.process.pid).children()
+
+    def node(self, module: str) -> psutil.Process:
+        return next(each for each in self.nodes if module in each.cmdline())
+
+    def signal_group(self, number: int = signal.SIGINT) -> None:
+        os.killpg(self.process.pid, number)
+
+    def wait_for(self, text: str) -> None:
+        wait_until(lambda: text in self.output, explain=lambda: self.output)
+
+    def close(self) -> None:
+        if self.process.poll() is None:
+            self.signal_group(signal.SIGTERM)
+            self.process.wait()
+
+
+def wait_until(
+    condition: Callable[[], object],
+    timeout: float = 40,
+    explain: Callable[[], str] = lambda: "timed out",
+) -> None:
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, explain()
+        time.sleep(0.005)

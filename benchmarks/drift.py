@@ -6,9 +6,10 @@ All policies are scored on the same unseen shots of the drifted table.
 
 import argparse
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
-from benchmarks.commands import finish, goalie, start
+from benchmarks.commands import Running, goalie
 from benchmarks.random_tables import random_table
 from benchmarks.stand_in import isolate
 from goalie_core.table import Table
@@ -42,41 +43,16 @@ def drifted(table: Table, factors: dict[str, float]) -> Table:
 
 def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
     filed = random_table(seed).truth
-    truth = drifted(filed, factors)
+    truth, true_file = drifted(filed, factors), folder / "true.yaml"
     for name, table in {"filed.yaml": filed, "true.yaml": truth}.items():
         update_table(folder / name, table.model_dump(exclude_none=True))
     goalie("train", "--table", folder / "filed.yaml", "--out", folder / "old")
-    goalie(
-        "train",
-        "--table",
-        folder / "true.yaml",
-        "--set",
-        "reports=50",
-        "--out",
-        folder / "true",
-    )
+    goalie("train", "--table", true_file, "--set", "reports=50", "--out", folder / "true")
 
     sim = ["sim", "--fast", "--shots", 100, "--namespace", f"drift{seed}"]
-    keeper = start(
-        *sim,
-        "--table",
-        folder / "filed.yaml",
-        "--policy",
-        folder / "old/policy.onnx",
-        "--nodes",
-        "perception,policy,drive",
-    )
-    goalie(
-        *sim,
-        "--table",
-        folder / "true.yaml",
-        "--nodes",
-        "simulator",
-        "--record",
-        folder / "bag",
-    )
-    keeper.terminate()
-    finish(keeper)
+    keeper = [*sim, "--table", folder / "filed.yaml", "--policy", folder / "old/policy.onnx"]
+    with closing(Running([*keeper, "--nodes", "perception,policy,drive"], folder / "log")):
+        goalie(*sim, "--table", true_file, "--nodes", "simulator", "--record", folder / "bag")
     lessons = ["--from", folder / "old", "--bag", folder / "bag"]
     goalie("train", "--table", folder / "filed.yaml", *lessons, "--out", folder / "new")
 

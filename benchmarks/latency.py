@@ -21,7 +21,7 @@ from benchmarks.stand_in import StandIn, isolate
 from goalie.graph import robot_graph
 from goalie.launcher import command_line
 from goalie.options import RobotOptions
-from goalie_core.process import allow_large_images
+from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
 
@@ -29,9 +29,13 @@ PORT = 8659
 ROLES = ["perception", "policy", "drive"]
 
 
-def full_hd(table: Table) -> Table:
-    corners = {name: (240 + 2.25 * x, 2.25 * y) for name, (x, y) in table.camera.corners}
-    return table.replace(camera={"size": (1920, 1080), "fps": 60, "corners": corners})
+def enlarged(table: Table, size: tuple[int, int], fps: float) -> Table:
+    """The same view, in the middle of a larger picture."""
+    (width, height), corners = table.camera.size, table.camera.corners
+    scale = size[1] / height
+    margin = (size[0] - scale * width) / 2
+    corners = {name: (margin + scale * x, scale * y) for name, (x, y) in corners}
+    return table.replace(camera={"size": size, "fps": fps, "corners": corners})
 
 
 def measure(
@@ -115,14 +119,15 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--full-hd", action="store_true")
     parser.add_argument("--browse", type=float, help=argparse.SUPPRESS)
+    parser.add_argument("--port", type=int, default=PORT, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.browse:
-        browse(PORT, arguments.browse)
+        browse(arguments.port, arguments.browse)
     isolate(90)
     table, seconds = load_table(DEFAULT_TABLE), arguments.seconds
     if arguments.full_hd:
-        allow_large_images()  # for the stand-in camera, as the docs advise for a real one
-        compare("1920x1080 at 60 fps", full_hd(table), seconds, 1, extras=False)
+        use_profile(LARGE_IMAGES)  # for the stand-in camera, as the docs advise for a real one
+        compare("1920x1080 at 60 fps", enlarged(table, (1920, 1080), 60), seconds, 1, extras=False)
     else:
         compare("640x480 at 30 fps", table, seconds, arguments.rounds, extras=True)
 

@@ -1,15 +1,16 @@
 """The user's afternoon on unseen tables, by the commands themselves, in real time over ROS."""
 
 import argparse
+import re
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.commands import finish, goalie, start
+from benchmarks.commands import Running, goalie
 from benchmarks.random_tables import random_table
 from benchmarks.stand_in import StandIn, isolate
 from benchmarks.transfer import reference_saves
-from goalie_core.process import allow_large_images
+from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table_file import update_table
 
 
@@ -22,16 +23,17 @@ def afternoon(seed: int, shots: int, folder: Path) -> None:
     training, _ = goalie("train", "--table", table, "--out", folder / "run")
 
     with StandIn(drawn.truth, seed, drawn.flaws, drawn.camera_info) as hardware:
-        robot = start("robot", "--table", table, "--policy", folder / "run/policy.onnx", "--arm")
+        words = ["robot", "--table", table, "--policy", folder / "run/policy.onnx", "--arm"]
+        robot = Running(words, folder / "log")
         world, off_line = hardware.world, 0.0
-        while not hardware.commands and robot.poll() is None:
+        while not hardware.commands and robot.process.poll() is None:
             time.sleep(0.1)
         world.shoot(shots)
-        while not world.finished and robot.poll() is None:
+        while not world.finished and robot.process.poll() is None:
             off_line = max(off_line, abs(world.rover.y - drawn.truth.field.length))
             time.sleep(0.05)
-        robot.terminate()
-        refereed = finish(robot).split()[-1]
+        robot.close()
+        refereed = re.findall(r"score (\S+)", robot.output)[-1]
     size = "x".join(map(str, world.camera.view.size))
     print(
         f"table {seed} ({size}, {drawn.truth.camera.fps:g} fps): calibrated in {calibrating:.0f} s "
@@ -50,7 +52,7 @@ def main() -> None:
     parser.add_argument("--domain", type=int, default=91, help="a free ROS_DOMAIN_ID")
     arguments = parser.parse_args()
     isolate(arguments.domain)
-    allow_large_images()  # for the stand-in camera, as the docs advise for a real one
+    use_profile(LARGE_IMAGES)  # for the stand-in camera, as the docs advise for a real one
     for seed in arguments.tables:
         with tempfile.TemporaryDirectory() as folder:
             afternoon(seed, arguments.shots, Path(folder))

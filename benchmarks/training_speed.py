@@ -19,9 +19,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 
 from benchmarks.commands import goalie
+from goalie_core.field import ACTION_SPEEDS
 from goalie_policy.arena import TRAINING, Arena
 from goalie_policy.checkpoint import load_checkpoint
-from goalie_policy.learner import SPEEDS
 from goalie_policy.plan import make_plan
 from goalie_policy.training import validate
 from goalie_sim.envs import GoalieEnv
@@ -85,7 +85,7 @@ class Lanes(DummyVecEnv):
         return self._task.observe().frames
 
     def step_wait(self):
-        rewards = self._task.step(SPEEDS[self.actions])
+        rewards = self._task.step(ACTION_SPEEDS[self.actions])
         self._task.restart(rewards != 0)
         return self._task.observe().frames, rewards, rewards != 0, [{} for _ in rewards]
 
@@ -102,7 +102,7 @@ class Stopwatch(BaseCallback):
         self.seconds += spent
 
         def keeper(task):
-            return SPEEDS[self.model.predict(task.observe().frames, deterministic=True)[0]]
+            return ACTION_SPEEDS[self.model.predict(task.observe().frames, deterministic=True)[0]]
 
         self.rate, reached = validate(keeper, self._plan)
         self._since = time.perf_counter()

@@ -1,20 +1,21 @@
 import itertools
 import os
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
 import pytest
 from hypothesis import settings
 
+from benchmarks.commands import Running
 from benchmarks.stand_in import isolate
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="../shared/data is absent")
@@ -60,39 +61,6 @@ def error_of(*words, **options):
     return line
 
 
-class Running:
-    """A goalie command in a process group of its own, as a terminal would start it."""
-
-    def __init__(self, words, log):
-        self._log = log
-        with open(log, "w") as output:
-            command = [sys.executable, "-m", "goalie", *map(str, words)]
-            self.process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-
-    @property
-    def output(self):
-        return self._log.read_text()
-
-    @property
-    def nodes(self):
-        return psutil.Process(self.process.pid).children()
-
-    def node(self, module):
-        return next(each for each in self.nodes if module in each.cmdline())
-
-    def signal_group(self, number=signal.SIGINT):
-        os.killpg(self.process.pid, number)
-
-    def wait_for(self, text):
-        wait_until(lambda: text in self.output, explain=lambda: self.output)
-
-
 @pytest.fixture
 def start(tmp_path):
     started = []
@@ -103,17 +71,7 @@ def start(tmp_path):
 
     yield start
     for running in started:
-        if running.process.poll() is None:
-            running.signal_group(signal.SIGTERM)
-            running.signal_group(signal.SIGCONT)
-            running.process.wait()
-
-
-def wait_until(condition, timeout=40, explain=lambda: "timed out"):
-    deadline = time.monotonic() + timeout
-    while not condition():
-        assert time.monotonic() < deadline, explain()
-        time.sleep(0.005)
+        running.close()
 
 
 def gone(processes):

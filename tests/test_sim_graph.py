@@ -11,11 +11,12 @@ from pathlib import Path
 import pytest
 from rcl_interfaces.srv import DescribeParameters, ListParameters
 
+from benchmarks.commands import wait_until
 from benchmarks.stand_in import Peer, StandIn
 from goalie.graph import sim_graph
 from goalie.options import SimOptions
 from goalie_core.errors import GoalieError
-from tests.conftest import error_of, goalie, gone, wait_until
+from tests.conftest import error_of, goalie, gone
 
 
 def test_the_shipped_policy_saves_shots_through_the_camera():
@@ -39,10 +40,18 @@ def test_real_time_play_prints_each_shot_and_the_score():
     ]
 
 
-def test_nodes_start_in_any_order_and_lockstep_repeats_exactly(start, table, write_table):
+def test_lockstep_repeats_exactly_beside_another_simulation_and_in_any_start_order(
+    start, table, write_table
+):
     hard = write_table(table.replace(motors={"max_speed": 0.2}), "it's: #1 é.yaml")
     words = ["sim", "--shots", 15, "--fast", "--table", hard]
+    other = start("sim", "--seed", 5)
+    other.wait_for("The live page")
     together = goalie(*words).stdout
+    other.wait_for("shot 1: save   score 1/1")
+    other.node("goalie_perception").terminate()
+    assert other.process.wait() == 1
+    assert "the perception node ended" in other.output
     assert "goal" in together
     assert "save" in together
     simulator = start(*words, "--namespace", "apart", "--nodes", "simulator")
