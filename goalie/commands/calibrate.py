@@ -16,6 +16,7 @@ from goalie.page.server import PageServer
 from goalie.reach import reachable_share
 from goalie.ros_rig import RosRig
 from goalie_core.errors import GoalieError
+from goalie_core.network import FINDABLE
 from goalie_core.process import STOP_SIGNALS, ros_context
 from goalie_core.table import Table
 from goalie_core.table_file import load_table, update_table
@@ -34,7 +35,11 @@ def run(arguments: Namespace) -> None:
     table = load_table(path).replace(motors={"measured": None})
     page = CalibrationPage(table)
     PageServer(page, arguments.port)
-    with started(camera_graph(path, table)), ros_context(), closing(RosRig(table, page)) as rig:
+    with (
+        started(camera_graph(path, table)),
+        ros_context(profile=FINDABLE),
+        closing(RosRig(table, page)) as rig,
+    ):
         rig.connect()
         found = _calibrate(table, rig, Person(page, rig, arguments.yes))
     picture = path.with_name(f"{path.stem}-calibration.png")

@@ -4,6 +4,7 @@ import importlib.metadata
 import os
 from pathlib import Path
 
+FINDABLE = Path(__file__).with_name("findable.xml")
 LARGE_IMAGES = Path(__file__).with_name("large_images.xml")
 LISTENER = Path(__file__).with_name("listener.xml")
 _KILTED_RCLPY = 9

@@ -9,9 +9,10 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from goalie_core.errors import GoalieError, require_extra
-from goalie_core.network import LARGE_IMAGES, LISTENER, keep_to_this_machine, use_profile
+from goalie_core.network import keep_to_this_machine, use_profile
 
 LAUNCHER_PID = "GOALIE_LAUNCHER_PID"
 _NICENESS = 5
@@ -36,9 +37,11 @@ class StopRequest:
 
 
 @contextmanager
-def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
+def ros_context(arguments: list[str] | None = None, profile: Path | None = None) -> Iterator[None]:
     require_extra("ros")
     keep_to_this_machine()
+    if profile:
+        use_profile(profile)
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -50,7 +53,7 @@ def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def run_node(node_class: str, sends_images: bool = False, gives_way: bool = False) -> None:
+def run_node(node_class: str, profile: Path | None = None, gives_way: bool = False) -> None:
     """`node_class` is "module:Class", a `GoalieNode`. One that gives way never holds up play."""
     stop = StopRequest()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -60,10 +63,7 @@ def run_node(node_class: str, sends_images: bool = False, gives_way: bool = Fals
     sys.stdout = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     try:
-        require_extra("ros")
-        if sends_images or gives_way:
-            use_profile(LARGE_IMAGES if sends_images else LISTENER)
-        with ros_context(sys.argv):
+        with ros_context(sys.argv, profile):
             node = pkgutil.resolve_name(node_class)()
             # Only now, so that it starts promptly. On Linux each thread has its own priority.
             for thread in os.listdir("/proc/self/task") if gives_way else ():

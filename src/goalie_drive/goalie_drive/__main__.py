@@ -1,8 +1,9 @@
+from goalie_core.network import FINDABLE
 from goalie_core.process import run_node
 
 
 def main() -> None:
-    run_node("goalie_drive.node:DriveNode")
+    run_node("goalie_drive.node:DriveNode", FINDABLE)
 
 
 if __name__ == "__main__":
