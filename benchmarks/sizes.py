@@ -20,14 +20,14 @@ from goalie_core.wire import seconds
 from goalie_policy.policy_file import SHIPPED_POLICY
 
 COMMANDS = {
-    "sim --fast --shots {n}": 20,
+    "sim --fast --shots {n}": 10,
     "sim --fast --shots {n} --record camera-{n}": 10,
-    "sim --fast --shots {n} --view ideal --record ideal-{n}": 100,
+    "sim --fast --shots {n} --view ideal --record ideal-{n}": 30,
     "replay camera-{n} --table table.yaml": 10,
     "replay camera-{n} --table table.yaml --video {out}.mp4": 10,
     "train --task paper --set steps={n} --out paper-{n}": 1_000_000,
     "train --table table.yaml --set steps={n} --out {out}": 900_000,
-    "train --table table.yaml --bag ideal-{n} --set steps=1 --out {out}": 100,
+    "train --table table.yaml --bag ideal-{n} --set steps=1 --out {out}": 30,
     "eval paper-1000000/policy.onnx --task paper --shots {n}": 10_000,
     "eval policy.onnx --table table.yaml --shots {n}": 10_000,
     "imitate --task paper --method dagger --set shots={n} --out {out}": 100,

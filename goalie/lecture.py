@@ -26,6 +26,7 @@ Curves = dict[str, list[tuple[float, float]]]
 
 _TEST_SHOTS = 2000
 _PAPER_TASK = Arena()
+_WATCHED_SHOTS = 300
 _INTERCEPTOR = scripted_keeper(intercept)
 _SMALL = {"rounds": 5, "shots": 6, "updates": 150}
 """A budget at which the methods differ. With their defaults all are near 100%."""
@@ -162,14 +163,11 @@ class Lecture:
 
     def _errors_a_shot(self, run: Checkpoint, arena: Arena) -> tuple[float, float]:
         """A shot's mean length, and its steps that are two or more actions from the expert's."""
-        task = arena.task(300, np.random.default_rng([self._seed, TEST]))
-        keeper = network_keeper(run.network())
-        playing, steps, errors = np.ones(task.lanes, bool), 0, 0
-        while playing.any():
+        task = arena.task(_WATCHED_SHOTS, np.random.default_rng([self._seed, TEST]))
+        keeper, steps, errors = network_keeper(run.network()), 0, 0
+        while task.lanes:
             shares = keeper(task)
             wrong = np.abs(nearest_actions(shares) - nearest_actions(_INTERCEPTOR(task))) > 1
-            steps, errors = steps + playing.sum(), errors + (wrong & playing).sum()
-            ended = task.step(shares) != 0
-            task.restart(ended)
-            playing &= ~ended
-        return steps / task.lanes, errors / task.lanes
+            steps, errors = steps + task.lanes, errors + wrong.sum()
+            task = task.select(np.flatnonzero(task.step(shares) == 0))
+        return steps / _WATCHED_SHOTS, errors / _WATCHED_SHOTS

@@ -15,28 +15,35 @@ from goalie_sim.task import Observation
 
 
 def real_steps(shots: Iterable[Shot], plan: Plan) -> RealSteps | None:
-    """Play decides at every frame and training once a step, so a step gets its mean action."""
-    network, timing, rows = plan.new_network(), plan.arena.timing, []
+    network, timing, parts = plan.new_network(), plan.arena.timing, []
     assert timing is not None
     for shot in shots:
-        seen = dict(observations(shot, timing))
-        for start, observation in seen.items():
-            later = np.abs(np.array(shot.times) - shot.times[start] - timing.step_period).argmin()
-            held = [shot.shares[index] for index in range(start, later) if index in seen]
-            if not held or None in held:
-                continue
-            action = nearest_actions(np.array(held, float).mean(keepdims=True))
-            ended, speed = later not in seen, ACTION_SPEEDS[action]
-            last = seen[max(seen) if ended else int(later)]
-            outcome = np.array([ended * (1 if shot.outcome == "save" else -1)])
-            earned = reward(plan.recipe, outcome, speed, np.array([_miss(last.frames[0, -1])]))
-            parts = (
-                network.encode(observation),
-                torch.from_numpy(action),
-                torch.from_numpy(earned),
-            )
-            rows.append((*parts, torch.tensor([ended]), network.encode(last)))
-    return RealSteps(*(torch.cat(column) for column in zip(*rows, strict=True))) if rows else None
+        if not (steps := list(_steps(shot, timing))):
+            continue
+        starts, ends, shares = map(np.array, zip(*steps, strict=True))
+        _, shown = zip(*observations(shot, timing), strict=True)
+        seen = Observation(*map(np.concatenate, zip(*shown, strict=True)))
+        features, actions = network.encode(seen), nearest_actions(shares)
+        ended, ends = ends >= len(shown), np.minimum(ends, len(shown) - 1)
+        outcomes = ended * (1 if shot.outcome == "save" else -1)
+        misses = np.array([_miss(frame) for frame in seen.frames[ends, -1]])
+        earned = reward(plan.recipe, outcomes, ACTION_SPEEDS[actions], misses)
+        results = map(torch.from_numpy, (actions, earned, ended))
+        parts.append((features[starts], *results, features[ends]))
+    return RealSteps(*map(torch.cat, zip(*parts, strict=True))) if parts else None
+
+
+def _steps(shot: Shot, timing: Timing) -> Iterator[tuple[int, int, float]]:
+    """Each step's first frame and the next step's, counted from the shot's start, and its action.
+
+    Play decides at every frame and training once a step, so a step gets its mean action.
+    """
+    first, times = shot.in_play.start, np.array(shot.times)
+    for start in shot.in_play:
+        end = int(np.abs(times - times[start] - timing.step_period).argmin())
+        held = shot.shares[start : min(end, shot.in_play.stop)]
+        if held and None not in held:
+            yield start - first, end - first, float(np.array(held, float).mean())
 
 
 def observations(shot: Shot, timing: Timing) -> Iterator[tuple[int, Observation]]:

@@ -11,7 +11,8 @@ from goalie_core.field import ACTION_CELLS, ACTION_SPEEDS
 from goalie_core.situation import landing
 from goalie_policy.arena import Arena
 from goalie_policy.evaluation import score, scripted_keeper
-from goalie_policy.scripted import intercept, stand_still
+from goalie_policy.lane_states import LaneStates
+from goalie_policy.scripted import chase, intercept, stand_still
 from goalie_sim.looks import LOOKS
 from goalie_sim.paper import PaperTask
 from goalie_sim.table_task import TableTask
@@ -64,6 +65,20 @@ def test_the_paper_task_has_its_known_averages():
         0.31, abs=0.015
     )
     assert score(scripted_keeper(intercept), Arena(), 10_000, 0).rate == 1
+
+
+@pytest.mark.parametrize("on_a_table", [False, True])
+def test_a_lanes_state_follows_it_as_the_others_finish(table, on_a_table):
+    states = LaneStates(1)
+
+    def remembers_the_landing(task):
+        """It looks at the ball on a shot's first step only."""
+        situation, aims = task.situation(), states.recall(task)
+        aims[:, 0] += task.fresh * landing(situation, task.pitch)[0]
+        states.keep(task, aims)
+        return chase(situation._replace(ball_x=aims[:, 0]), task.pitch)
+
+    assert score(remembers_the_landing, Arena(table if on_a_table else None), 600, 0).rate > 0.99
 
 
 @pytest.mark.parametrize("look", LOOKS)

@@ -24,13 +24,13 @@ def run(arguments: Namespace) -> None:
     keeper = learned_keeper(Policy(arguments.policy or SHIPPED_POLICY), table)
     world = World(table, arguments.seed)
     moments = play(world, table, keeper, arguments.shots)
-    frames = [
+    frames = (
         _draw(moment, world, table) for moment in moments if world.ball or any(moment.commands)
-    ]
+    )
     duration = max(round(100 / table.camera.fps) * 10, 20)
     try:
-        frames[0].save(
-            arguments.out, "gif", save_all=True, append_images=frames[1:], duration=duration, loop=0
+        next(frames).save(
+            arguments.out, "gif", save_all=True, append_images=frames, duration=duration, loop=0
         )
     except OSError as error:
         raise GoalieError(f"{arguments.out}: {error.strerror}") from None

@@ -9,6 +9,7 @@ import numpy as np
 from goalie_core.errors import GoalieError
 from goalie_core.field import Floats
 from goalie_policy.arena import TEST, Arena
+from goalie_policy.lane_states import LaneStates
 from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import BASELINES, Script
 from goalie_sim.task import Mask, Task
@@ -44,17 +45,17 @@ def play_shots(
 ) -> tuple[Mask, Floats]:
     """Whether each shot was saved, and where it ended, as a share of the field's width.
 
-    Only each lane's first shot counts. Counting whichever finish first would favour quick shots.
+    Each lane plays one shot. Counting whichever finish first would favour quick shots.
     """
     outcomes, places = np.zeros(shots), np.zeros(shots)
     for start in range(0, shots, _LANES):
-        firsts, ends = outcomes[start : start + _LANES], places[start : start + _LANES]
-        task = arena.task(len(firsts), np.random.default_rng([seed, stream, start]))
-        while not firsts.all():
+        task = arena.task(min(_LANES, shots - start), np.random.default_rng([seed, stream, start]))
+        while task.lanes:
             results = task.step(keeper(task))
-            new = (firsts == 0) & (results != 0)
-            firsts[new], ends[new] = results[new], task.places()[0][new]
-            task.restart(results != 0)
+            if results.any():
+                lanes = start + task.numbers
+                outcomes[lanes], places[lanes] = results, task.places()[0]
+                task = task.select(np.flatnonzero(results == 0))
     return outcomes > 0, places
 
 
@@ -63,14 +64,11 @@ def score(keeper: Keeper, arena: Arena, shots: int, seed: int, stream: int = TES
 
 
 def learned_keeper(policy: Policy) -> Keeper:
-    state = policy.blank_state(0)
+    states = LaneStates(policy.state_size)
 
     def keeper(task: Task) -> Floats:
-        nonlocal state
-        if len(state) != task.lanes:
-            state = policy.blank_state(task.lanes)
-        state[task.fresh] = 0
-        scores, state = policy.step(*task.observe(), state)
+        scores, state = policy.step(*task.observe(), states.recall(task))
+        states.keep(task, state)
         return np.asarray(policy.action_speeds[scores.argmax(axis=1)])
 
     return keeper

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from goalie_core.field import ACTION_CELLS, FRAMES, KEEPER_ROW, LAST_BALL_Y, SIZE, Floats, Picture
 from goalie_core.timing import RECENT_STEPS
+from goalie_policy.lane_states import LaneStates
 from goalie_policy.sparse import FILTERS, KERNEL, PADDING, STRIDE, SparseConvolution, sparse_product
 from goalie_sim.task import Observation, Task
 
@@ -46,14 +47,13 @@ class Mind:
     """A network at play. It carries any state from step to step, and clears it for each shot."""
 
     def __init__(self, network: QNetwork) -> None:
-        self.network, self._state = network, torch.zeros(0)
+        self.network, self._states = network, LaneStates(network.state_size)
 
     @torch.no_grad()
     def values(self, task: Task) -> Floats:
-        if len(self._state) != task.lanes:
-            self._state = torch.zeros(task.lanes, self.network.state_size)
-        self._state[torch.from_numpy(task.fresh)] = 0
-        values, self._state = self.network.step(self.network.encode(task.observe()), self._state)
+        features = self.network.encode(task.observe())
+        values, state = self.network.step(features, torch.from_numpy(self._states.recall(task)))
+        self._states.keep(task, state.numpy())
         return values.cpu().numpy()
 
 

@@ -25,7 +25,7 @@ class PaperTask:
         self, lanes: int, rng: np.random.Generator, look: str = "plain", pace: float = 1
     ) -> None:
         self.lanes, self._look = lanes, LOOKS[look]
-        self._pace, self.fresh = pace, np.ones(lanes, bool)
+        self._pace, self.numbers, self.fresh = pace, np.arange(lanes), np.ones(lanes, bool)
         self.state = np.zeros(lanes, _STATE)
         self._rng = rng
         self._shown = np.zeros((lanes, FRAMES, 4))
@@ -49,7 +49,7 @@ class PaperTask:
 
     def select(self, lanes: NDArray[np.intp]) -> Task:
         other = copy.copy(self)
-        other.lanes, other.fresh = len(lanes), self.fresh[lanes]
+        other.lanes, other.numbers, other.fresh = len(lanes), self.numbers[lanes], self.fresh[lanes]
         other.state, other._shown = self.state[lanes], self._shown[lanes]
         return other
 

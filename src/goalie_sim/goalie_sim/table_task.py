@@ -55,7 +55,7 @@ class TableTask:
         training: bool = False,
     ) -> None:
         self.lanes, self.pitch = lanes, pitch_of(table)
-        self.fresh = np.ones(lanes, bool)
+        self.numbers, self.fresh = np.arange(lanes), np.ones(lanes, bool)
         self._table, self._rng, self._training = table, rng, training
         timing, fps = timing or Timing.for_table(table), table.camera.fps
         self._frames_a_step = max(1, round(timing.step_period * fps)) if training else 1
@@ -94,7 +94,7 @@ class TableTask:
 
     def select(self, lanes: NDArray[np.intp]) -> Task:
         other = copy.copy(self)
-        other.lanes, other.fresh = len(lanes), self.fresh[lanes]
+        other.lanes, other.numbers, other.fresh = len(lanes), self.numbers[lanes], self.fresh[lanes]
         other._history = self._history[lanes]
         other.bodies, other.extras = self.bodies[lanes], self.extras[lanes]
         return other

@@ -25,6 +25,8 @@ class Observation(NamedTuple):
 class Task(Protocol):
     lanes: int
     pitch: Pitch
+    numbers: NDArray[np.intp]
+    """Each lane's own number, which `select` keeps."""
     fresh: Mask
     """The lanes whose shots have not yet had a step."""
 

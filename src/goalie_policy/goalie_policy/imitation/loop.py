@@ -32,6 +32,7 @@ from goalie_policy.plan import Plan
 from goalie_policy.training import network_keeper
 
 _HELD_OUT_EVERY = 7
+_MOST_LANES = 1000  # gathering holds a second copy of each lane's frames
 
 Teacher = Callable[[Sequence[QNetwork]], tuple[list[Demonstration], int]]
 """Given the networks so far, a round's shots and the count of labels used in all rounds."""
@@ -53,7 +54,11 @@ def simulated_teacher(expert: Expert, settings: Imitation, arena: Arena, seed: i
     def teach(networks: Sequence[QNetwork]) -> tuple[list[Demonstration], int]:
         players = networks if settings.mixes else networks[-1:]
         shares = shares_of_play(settings, len(networks))
-        return gatherer.gather(arena.task(settings.shots, rng), players, shares), gatherer.questions
+        shots = []
+        for start in range(0, settings.shots, _MOST_LANES):
+            task = arena.task(min(_MOST_LANES, settings.shots - start), rng)
+            shots += gatherer.gather(task, players, shares)
+        return shots, gatherer.questions
 
     return teach
 
