@@ -25,7 +25,7 @@ def real_steps(shots: Iterable[Shot], plan: Plan) -> RealSteps | None:
         seen = Observation(*map(np.concatenate, zip(*shown, strict=True)))
         features, actions = network.encode(seen), nearest_actions(shares)
         ended, ends = ends >= len(shown), np.minimum(ends, len(shown) - 1)
-        outcomes = ended * (1 if shot.outcome == "save" else -1)
+        outcomes = np.where(ended, 1.0 if shot.outcome == "save" else -1.0, 0.0)
         misses = np.array([_miss(frame) for frame in seen.frames[ends, -1]])
         earned = reward(plan.recipe, outcomes, ACTION_SPEEDS[actions], misses)
         results = map(torch.from_numpy, (actions, earned, ended))

@@ -18,6 +18,7 @@ from goalie_core.table import Table
 DEFAULT_TABLE = Path(__file__).with_name("default_table.yaml")
 MAX_YAML_BYTES = 100_000
 _OPENCV_HEADER = b"%YAML:1.0"  # which is not YAML
+_NO_BREAK_SPACE = "\u00a0".encode()  # which text copied from a web page may have
 
 
 def load_table(path: Path | str) -> Table:
@@ -35,8 +36,9 @@ def load_table(path: Path | str) -> Table:
 
 
 def read_yaml(path: Path | str) -> CommentedMap:
+    content = read_limited(path, MAX_YAML_BYTES).removeprefix(_OPENCV_HEADER)
     try:
-        document = YAML().load(read_limited(path, MAX_YAML_BYTES).removeprefix(_OPENCV_HEADER))
+        document = YAML().load(content.replace(_NO_BREAK_SPACE, b" "))
     except (YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f" line {mark.line + 1}:" if mark else ""
