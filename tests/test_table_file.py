@@ -36,11 +36,12 @@ def load(tmp_path, content):
         TEXT.encode("utf-16"),
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\n\n"),
+        TEXT.replace(" ", "\u00a0"),
         TEXT.replace("field", "Field")
         .replace("width", "WIDTH")
         .replace("twist_stamped", "Twist_Stamped"),
     ],
-    ids=["bom", "utf-16", "crlf", "blank lines", "letter case"],
+    ids=["bom", "utf-16", "crlf", "blank lines", "no-break spaces", "letter case"],
 )
 def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, content):
     clean = load(tmp_path, TEXT)
