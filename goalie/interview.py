@@ -43,8 +43,10 @@ class Interview:
         return {"field": field, "ball": ball, "rover": rover}
 
     def _camera(self) -> dict[str, Any]:
-        source = self._text("Camera: a ROS image topic, or a webcam's number", "/image_raw")
-        return {"device": int(source)} if source.isdecimal() else {"topic": source}
+        source = self._text("Camera: a ROS image topic, or a webcam's number or path", "/image_raw")
+        if source.isdecimal():
+            return {"device": int(source)}
+        return {"device" if source.startswith("/dev/") else "topic": source}
 
     def _motors(self) -> dict[str, Any]:
         kind = self._text("Motors: twist_stamped, twist, serial or gpio", "twist_stamped").lower()

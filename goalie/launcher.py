@@ -25,7 +25,8 @@ def run_graph(graph: list[NodeSpec]) -> None:
         while not (stop or ended):
             time.sleep(0.02)
             ended = [node for node in graph if running[node.name].poll() is not None]
-    for node in [] if stop else ended:
+        faulty = [] if stop else ended
+    for node in faulty:
         status = running[node.name].returncode
         if status < 0:
             how = f"was killed by {signal.Signals(-status).name}"
@@ -48,15 +49,16 @@ def started(graph: list[NodeSpec]) -> Iterator[Running]:
             process.terminate()
             process.send_signal(signal.SIGCONT)  # or a suspended one would not notice
         for node, process in zip(graph, running.values(), strict=False):
-            if node.if_killed and killed_outright(_end(process)):
-                _start(node.if_killed).wait()
+            if node.if_killed:  # first, so that no other node's ending delays it
+                clean_up_after(node, _end(process))
         for process in running.values():
             _end(process)
 
 
-def killed_outright(status: int) -> bool:
-    """SIGTERM kills only a node that has not begun, and so has nothing to clean up."""
-    return status < 0 and status != -signal.SIGTERM
+def clean_up_after(node: NodeSpec, status: int) -> None:
+    # SIGTERM kills only a node that has not begun, and so has nothing to clean up.
+    if node.if_killed and status < 0 and status != -signal.SIGTERM:
+        _start(node.if_killed).wait()
 
 
 def _start(node: NodeSpec) -> subprocess.Popen[bytes]:

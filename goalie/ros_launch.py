@@ -13,7 +13,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from goalie.graph import NodeSpec
-from goalie.launcher import killed_outright
+from goalie.launcher import clean_up_after
 from goalie_core.errors import GoalieError
 from goalie_core.process import LAUNCHER_PID
 
@@ -40,9 +40,8 @@ def describe(options_class: Any, graph: Callable[[Any], list[NodeSpec]]) -> Laun
 
 
 def _action(node: NodeSpec) -> Node:
-    def on_exit(exited: Any, _: LaunchContext) -> Any:
-        if node.if_killed and killed_outright(exited.returncode):
-            return _action(node.if_killed)
+    def on_exit(exited: Any, _: LaunchContext) -> Shutdown:
+        clean_up_after(node, exited.returncode)  # not as an action: none starts during a shutdown
         return Shutdown(reason=f"the {node.name} node ended")
 
     values = {

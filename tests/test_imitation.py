@@ -15,6 +15,7 @@ from goalie.bags.recording import read_recording
 from goalie.lecture import flawed
 from goalie.match import learned_keeper as table_keeper
 from goalie.match import play
+from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
 from goalie_core.table_file import DEFAULT_TABLE
 from goalie_policy.arena import Arena
@@ -131,6 +132,8 @@ def test_an_lstm_plays_a_table_through_the_player_that_carries_its_state(table, 
         ),
         tmp_path,
     )
+    with pytest.raises(GoalieError, match="recurrent policy cannot be the expert"):
+        load_expert(str(tmp_path / "policy.onnx"))
     policy, world = Policy(tmp_path / "policy.onnx"), World(table)
     step, states = policy.step, []
     policy.step = lambda *inputs: states.append(inputs[2].any()) or step(*inputs)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from goalie_core.network import keep_to_this_machine
+from goalie_core.network import FINDABLE, LARGE_IMAGES, keep_to_this_machine, use_profile
 
 RANGE, HUMBLE_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
 JAZZY = {"ROS_VERSION": "2", "ROS_DISTRO": "jazzy", RANGE: "SUBNET"}
@@ -26,3 +26,10 @@ def test_only_the_users_own_choice_opens_the_network(monkeypatch, given, changes
     monkeypatch.setattr(os, "environ", dict(given))
     keep_to_this_machine()
     assert os.environ == given | changes
+
+
+@pytest.mark.parametrize(("exported", "used"), [(LARGE_IMAGES, True), ("mine.xml", False)])
+def test_a_node_has_its_profile_unless_the_user_has_their_own(monkeypatch, exported, used):
+    monkeypatch.setattr(os, "environ", {"FASTDDS_DEFAULT_PROFILES_FILE": str(exported)})
+    use_profile(FINDABLE)
+    assert (str(FINDABLE) in os.environ.values()) == used

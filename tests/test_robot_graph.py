@@ -2,6 +2,7 @@
 
 import signal
 import time
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -164,7 +165,10 @@ def test_after_a_drive_is_killed_the_launcher_stops_the_rover_and_a_new_one_is_d
         rover = start("robot", "--table", path, "--nodes", "drive", "--arm")
         at_speed(hardware)
         rover.node("goalie_drive").kill()
-        assert rover.process.wait() == 1
+        while rover.process.poll() is None:
+            time.sleep(0.3)
+            with suppress(ProcessLookupError):
+                rover.signal_group()  # Ctrl-C, again and again, must not cancel the stop
         assert "the drive node was killed by SIGKILL" in rover.output
         assert hardware.commands[-1][1] == (0, 0)
         hardware.world.body["x"], sent = 0.4, len(hardware.commands)

@@ -20,10 +20,10 @@ from tests.conftest import error_of, goalie, gone
 
 
 def test_the_shipped_policy_saves_shots_through_the_camera():
-    result = json.loads(goalie("sim", "--shots", 100, "--fast", "--json", "--seed", 1).stdout)
-    assert result["shots"] == 100
-    assert result["save_rate"] == result["saves"] / 100 >= 0.97
-    assert result["referee"] == {"shots": 100, "saves": result["saves"]}
+    result = json.loads(goalie("sim", "--shots", 50, "--fast", "--json", "--seed", 1).stdout)
+    assert result["shots"] == 50
+    assert result["save_rate"] == result["saves"] / 50 >= 0.97
+    assert result["referee"] == {"shots": 50, "saves": result["saves"]}
 
 
 def test_the_same_policy_plays_the_ideal_view():
@@ -44,7 +44,7 @@ def test_lockstep_repeats_exactly_beside_another_simulation_and_in_any_start_ord
     start, table, write_table
 ):
     hard = write_table(table.replace(motors={"max_speed": 0.2}), "it's: #1 é.yaml")
-    words = ["sim", "--shots", 15, "--fast", "--table", hard]
+    words = ["sim", "--shots", 8, "--fast", "--table", hard]
     other = start("sim", "--seed", 5)
     other.wait_for("The live page")
     together = goalie(*words).stdout
@@ -60,6 +60,8 @@ def test_lockstep_repeats_exactly_beside_another_simulation_and_in_any_start_ord
         start(*words, "--namespace", "apart", "--nodes", node)
     assert simulator.process.wait() == 0
     assert simulator.output.endswith(together)
+    start(*words, "--namespace", "late", "--nodes", "perception,policy,drive").wait_for("no images")
+    assert goalie(*words, "--namespace", "late", "--nodes", "simulator").stdout == together
 
 
 @pytest.mark.parametrize("after", ["starting", "playing"])

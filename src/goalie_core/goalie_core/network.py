@@ -27,7 +27,10 @@ def elsewhere_hint() -> str:
     """To end a message that says that another program's topic cannot be found."""
     name = _range_variable()
     closed = os.environ.get(name) == _THIS_MACHINE[name]
-    return ' (on another machine? See "Two machines" in docs/table.md)' if closed else ""
+    if not closed:
+        return ""
+    cause = f"started without {name}=1, or on" if name == "ROS_LOCALHOST_ONLY" else "on"
+    return f' ({cause} another machine? See "Two machines" in docs/table.md)'
 
 
 def _range_variable() -> str:
@@ -38,6 +41,7 @@ def _range_variable() -> str:
 def use_profile(profile: Path) -> None:
     """Give Fast DDS one of goalie's profiles, unless the user has one of their own."""
     old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
-    if old not in os.environ and new not in os.environ:
+    # LARGE_IMAGES may have been exported for a camera driver.
+    if {os.environ.get(old), os.environ.get(new)} <= {None, str(LARGE_IMAGES)}:
         renamed = int(importlib.metadata.version("rclpy").split(".")[0]) >= _KILTED_RCLPY
         os.environ[new if renamed else old] = str(profile)

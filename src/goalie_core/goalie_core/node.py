@@ -55,12 +55,15 @@ class GoalieNode(Node):
     def close(self) -> None:
         """Called however the node ends, while it can still publish."""
 
+    def should_end(self, stop: StopRequest) -> bool:
+        return bool(stop) or self.finished
+
     def run(self, stop: StopRequest) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(self)
         gc.freeze()  # or a full collection would walk every imported module in mid-shot
         try:
-            while not (stop or self.finished):
+            while not self.should_end(stop):
                 executor.spin_once(timeout_sec=0.1)
         finally:
             self.close()

@@ -6,6 +6,7 @@ from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.health import Level, Status
 from goalie_core.node import GoalieNode
+from goalie_core.process import StopRequest
 from goalie_drive.backends import CONNECTING_TIME, open_motors
 from goalie_drive.driver import WATCH_EVERY
 
@@ -18,6 +19,10 @@ class HaltNode(GoalieNode):
         self._motors = open_motors(self, self.table_parameter(), topics.CMD_VEL)
         self._deadline, self._sent = time.monotonic() + CONNECTING_TIME, 0
         self.create_timer(WATCH_EVERY, self._send_zero)
+
+    def should_end(self, stop: StopRequest) -> bool:
+        """Not at Ctrl-C, which is just what someone who sees a runaway rover will press."""
+        return self.finished
 
     def _send_zero(self) -> None:
         now = time.monotonic()

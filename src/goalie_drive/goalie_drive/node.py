@@ -39,9 +39,6 @@ class DriveNode(GoalieNode):
         inputs = self.newest_only if self.lockstep else unanswered
         self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, inputs)
         self.create_subscription(Joy, topics.ACTION, self._on_action, inputs)
-        self.create_subscription(
-            DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, qos_profile_sensor_data
-        )
         self.create_service(Trigger, topics.ARM, self._on_arm)
         self.create_service(Trigger, topics.STOP, self._on_stop)
         self._command, self._applied, self._latency = TwistStamped(), Joy(), -1.0
@@ -52,6 +49,9 @@ class DriveNode(GoalieNode):
         else:
             self._motors = open_motors(self, self._table, topics.CMD_VEL)
             self.create_subscription(Joy, topics.JOY, self._on_joystick, qos_profile_sensor_data)
+            self.create_subscription(
+                DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, qos_profile_sensor_data
+            )
             self.create_timer(WATCH_EVERY, self._watch)
             self._watch()
 

@@ -51,7 +51,10 @@ def load_expert(name: str) -> Expert:
         return from_keeper(scripted_keeper(intercept))
     source, _, function = name.rpartition(":")
     if not source or Path(name).is_file():
-        return from_keeper(learned_keeper(Policy(name)))
+        policy = Policy(name)
+        if policy.state_size:  # its state would not follow the questions and rollouts
+            raise GoalieError(f"{name}: a recurrent policy cannot be the expert")
+        return from_keeper(learned_keeper(policy))
     try:
         found = (
             runpy.run_path(source)[function]
