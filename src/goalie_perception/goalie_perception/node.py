@@ -33,6 +33,7 @@ class PerceptionNode(GoalieNode):
         self._fault: str | None = None
         self._rover_seen = False
         self._frames = self._undecodable = 0
+        self._last_rate = 0.0
         self._counted_since = time.monotonic()
 
         self._observation, self._pose = Image(), PoseStamped()
@@ -74,6 +75,8 @@ class PerceptionNode(GoalieNode):
         now = time.monotonic()
         rate, rover_seen = self._frames / (now - self._counted_since), self._rover_seen
         self._frames, self._counted_since, self._rover_seen = 0, now, False
+        # One slow second may be only a hitch, or a recording's end.
+        best_rate, self._last_rate = max(rate, self._last_rate), rate
         values = (
             ("frame rate", f"{rate:.1f}"),
             ("undecodable frames", str(self._undecodable)),
@@ -87,11 +90,11 @@ class PerceptionNode(GoalieNode):
         if not rover_seen:
             advice = "check that they are lit, on the line, and rover.marker_spacing apart"
             return Status(Level.ERROR, f"the rover's LEDs are not seen: {advice}", values)
-        if rate < LOWEST_RATE and not self.lockstep:
+        if best_rate < LOWEST_RATE and not self.lockstep:
             advice = "shorten the exposure or lower the resolution"
             fault = f"the frame rate is below {LOWEST_RATE} fps, too low to play: {advice}"
             return Status(Level.ERROR, fault, values)
-        if rate < 0.7 * self._expected_rate and not self.lockstep:
+        if best_rate < 0.7 * self._expected_rate and not self.lockstep:
             causes = "the camera has slowed in the dark, or large frames are being lost"
             fault = f"the frame rate is well below {self._expected_rate:g} fps: {causes}"
             return Status(Level.WARN, fault, values)
