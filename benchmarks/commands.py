@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -48,6 +49,13 @@ class Running:
 
     def node(self, module: str) -> psutil.Process:
         return next(each for each in self.nodes if module in each.cmdline())
+
+    def megabytes(self) -> dict[psutil.Process, float]:
+        """The resident memory of the command and its children, any of which may be ending."""
+        with suppress(psutil.Error):
+            processes = [psutil.Process(self.process.pid), *self.nodes]
+            return {process: process.memory_info().rss / 1e6 for process in processes}
+        return {}
 
     def signal_group(self, number: int = signal.SIGINT) -> None:
         os.killpg(self.process.pid, number)

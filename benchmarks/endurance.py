@@ -26,8 +26,8 @@ Memory = dict[str, list[float]]
 
 def sample(running: Running, memory: Memory) -> None:
     with suppress(psutil.Error, IndexError):  # a process may end at any moment
-        for process in [psutil.Process(running.process.pid), *running.nodes]:
-            memory[process.cmdline()[2]].append(process.memory_info().rss / 1e6)
+        for process, megabytes in running.megabytes().items():
+            memory[process.cmdline()[2]].append(megabytes)
 
 
 def report(name: str, running: Running, memory: Memory) -> None:

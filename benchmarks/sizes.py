@@ -41,19 +41,22 @@ COMMANDS = {
 
 
 def cost(command: str) -> str:
-    began = time.perf_counter()
+    """The time, and the largest process. `getrusage` would count this one, from before the exec."""
+    began, megabytes = time.perf_counter(), 0.0
     running = Running(command.split(), Path("log"))
-    _, status, usage = os.wait4(running.process.pid, 0)
-    if status:
+    while running.process.poll() is None:
+        megabytes = max([megabytes, *running.megabytes().values()])
+        time.sleep(0.05)
+    if running.process.returncode:
         sys.exit(running.output)
-    return f"{time.perf_counter() - began:6.1f} s {usage.ru_maxrss / 1e3:5.0f} MB"
+    return f"{time.perf_counter() - began:6.1f} s {megabytes:5.0f} MB"
 
 
 def commands() -> None:
     goalie("train", "--table", "table.yaml", "--set", "steps=1", "--out", "warm")  # Numba compiles
     for index, (command, size) in enumerate(COMMANDS.items()):
         small, large = (cost(command.format(n=n, out=f"{index}-{n}")) for n in (size, 10 * size))
-        print(f"{small}  |{large}   {command.format(n=f'{size:g}', out='out')}", flush=True)
+        print(f"{small}  |{large}   {command.format(n=size, out='out')}", flush=True)
 
 
 def instant_commands() -> None:
