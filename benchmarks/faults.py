@@ -103,17 +103,24 @@ class Trial:
         return self.camera if self.victim == "camera" else robot.node(MODULES[self.victim])
 
     def _strike(self, robot: Running, fault) -> float:
-        """Shoot at a corner, and bring on the fault once the rover is racing there."""
+        """Shoot at the corners, and bring on the fault while the rover is racing to one."""
         hardware = self.hardware
         wait_until(lambda: hardware.commands, explain=lambda: robot.output)
         time.sleep(1.5)  # for the page and the recorder, which start more slowly
-        process, x = self._process(robot), random.choice([0.1, 1.9])
-        hardware.world.strike((x, 0.1), (x, 2.0))
-        wait_until(lambda: abs(hardware.world.body["far_speed"]) > 0.85 * TABLE.top_speed)
-        time.sleep(random.uniform(0, hardware.world.frame_period))
+        process, corners = self._process(robot), itertools.cycle(random.sample([0.1, 1.9], 2))
+        while not self._racing():
+            wait_until(lambda: not hardware.world.ball)
+            x = next(corners)
+            hardware.world.strike((x, 0.1), (x, 2.0))
+            wait_until(lambda: self._racing() or not hardware.world.ball)
+            time.sleep(random.uniform(0, hardware.world.frame_period))
         began = time.monotonic()
         fault(process)
         return began
+
+    def _racing(self) -> bool:
+        fast = abs(self.hardware.world.body["far_speed"]) > 0.85 * TABLE.top_speed
+        return fast and any(self.hardware.commands[-1][1])
 
     def _seconds_to_zero(self, began: float) -> float:
         """Until the zero that nothing but zeros follow."""
@@ -124,8 +131,9 @@ class Trial:
         return min(at for at, _ in zeros) - began
 
     def _longest_gap(self, began: float) -> float:
-        times = [began, *(at for at, _ in self.hardware.commands if at > began), time.monotonic()]
-        return max(later - earlier for earlier, later in itertools.pairwise(times))
+        """The longest that a command to move stood. After a zero, the drive may keep silent."""
+        pairs = itertools.pairwise([*self.hardware.commands, (time.monotonic(), None)])
+        return max(until - at for (at, sent), (until, _) in pairs if until > began and any(sent))
 
     def _check_disarmed(self, since: float) -> None:
         self.drive_says = ""
@@ -141,7 +149,7 @@ class Trial:
 def _measured(victim: str, fault: str) -> str:
     if victim == "drive":
         return "from thawing to zero" if fault == "freeze" else "to the launcher's zero"
-    return "to zero" if victim in INPUTS or fault == "kill" else "longest gap between commands"
+    return "to zero" if victim in INPUTS or fault == "kill" else "that a moving command stood"
 
 
 def main() -> None:
