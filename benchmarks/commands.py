@@ -51,10 +51,11 @@ class Running:
         return next(each for each in self.nodes if module in each.cmdline())
 
     def megabytes(self) -> dict[psutil.Process, float]:
-        """The resident memory of the command and its children, any of which may be ending."""
-        with suppress(psutil.Error):
+        """Each process's own memory. Libraries' pages come and go, and would hide a leak."""
+        with suppress(psutil.Error):  # a process may end at any moment
             processes = [psutil.Process(self.process.pid), *self.nodes]
-            return {process: process.memory_info().rss / 1e6 for process in processes}
+            used = {process: process.memory_info() for process in processes}
+            return {process: (each.rss - each.shared) / 1e6 for process, each in used.items()}
         return {}
 
     def signal_group(self, number: int = signal.SIGINT) -> None:
