@@ -10,10 +10,9 @@ from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
-from goalie_core.wire import read_action, seconds
+from goalie_core.wire import read_action
 from goalie_perception.observer import Observer
 from goalie_perception.pipeline import Sighting
-from goalie_perception.stamps import StampRepairer
 from goalie_policy.player import Player
 from goalie_policy.policy_file import Policy
 
@@ -49,7 +48,6 @@ class Replay:
         yield from map(self._decided, held)
 
     def _perceived(self) -> Iterator[Frame]:
-        stamps = StampRepairer()
         for role, stored in self._footage:
             try:
                 message = stored.decoded()
@@ -58,7 +56,7 @@ class Replay:
                 elif role == "action":
                     self._recorded.append((stored.seconds, read_action(message)))
                 else:
-                    now = stamps.repair(seconds(message.header.stamp), stored.seconds)
+                    now = stored.seconds
                     picture, sighting = self.observer.look(message, now)
                     yield Frame(now, picture, sighting, self.observer.judge(sighting, now))
             except GoalieError as error:  # as in play, a bad frame costs only itself

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import re
 import resource
@@ -13,9 +14,10 @@ import zstandard
 from mcap.reader import make_reader
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from rclpy.serialization import serialize_message
 from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
-from sensor_msgs.msg import Joy
+from sensor_msgs.msg import CameraInfo, Joy
 
 from benchmarks.commands import wait_until
 from benchmarks.stand_in import Peer, StandIn
@@ -32,7 +34,7 @@ from goalie_policy.policy_file import SHIPPED_POLICY
 from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data
 
 RECORDED = "/goalie/recorded/"
-IMAGE = "sensor_msgs/msg/Image"
+IMAGE, INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +98,7 @@ def test_replay_repeats_the_play_and_shows_where_another_policy_differs(bag, wea
     )
 
 
-def camera_only(bag, folder, storage, compression=None, part=slice(None), jump_back=False):
+def camera_only(bag, folder, storage, compression=None, part=slice(None), clock=float, info=None):
     """The recording's images alone, under the table's own topic, as another library writes them."""
     images = [each for each in Bag(bag).messages() if each.topic.endswith("image_raw")][part]
     writer = rosbag2.Writer(folder, version=8, storage_plugin=rosbag2.StoragePlugin[storage])
@@ -104,9 +106,11 @@ def camera_only(bag, folder, storage, compression=None, part=slice(None), jump_b
         writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     with writer:
         connection = writer.add_connection("/image_raw", IMAGE, typestore=typestore())
-        for index, each in enumerate(images):
-            offset = 0 if jump_back and index > len(images) / 2 else 100
-            writer.write(connection, round((each.seconds + offset) * 1e9), each.data)
+        if info:
+            infos = writer.add_connection("/camera_info", INFO, typestore=typestore())
+            writer.write(infos, 0, serialize_message(info))
+        for each in images:
+            writer.write(connection, round(clock(each.seconds) * 1e9), each.data)
     return next(path for path in folder.iterdir() if path.name != "metadata.yaml")
 
 
@@ -122,12 +126,33 @@ def camera_only(bag, folder, storage, compression=None, part=slice(None), jump_b
 def test_a_bare_file_with_only_the_camera_is_read_whole(
     bag, tmp_path, storage, compression, jump_back
 ):
-    result = replay(camera_only(bag, tmp_path / "bag", storage, compression, jump_back=jump_back))
+    clock = (lambda seconds: seconds + 100 * (seconds < 4)) if jump_back else float
+    result = replay(camera_only(bag, tmp_path / "bag", storage, compression, clock=clock))
     assert (outcomes(result), result["frames"], result["stderr"]) == (
         ["save"] * 3,
         replay(bag)["frames"],
         "",
     )
+
+
+def test_frames_that_were_recorded_late_and_in_rushes_keep_the_cameras_timing(bag, tmp_path):
+    def in_rushes(seconds):
+        return seconds if seconds < 0.5 else math.ceil(2 * seconds) / 2
+
+    shots = replay(camera_only(bag, tmp_path / "bag", "MCAP", clock=in_rushes))["each_shot"]
+    assert [(shot["outcome"], shot["seconds"]) for shot in shots] == [
+        ("save", pytest.approx(shot["seconds"], abs=0.04)) for shot in replay(bag)["each_shot"]
+    ]
+
+
+def test_the_player_repeats_the_one_camera_info_that_a_bag_begins_with(bag, tmp_path):
+    info, heard = CameraInfo(width=640, height=480), []
+    file = camera_only(bag, tmp_path / "bag", "MCAP", part=slice(120), info=info)
+    with Peer("listener") as peer:
+        peer.node.create_subscription(CameraInfo, "/goalie/lens/camera_info", heard.append, 10)
+        with started(replay_graph(ReplayOptions(bag=str(file), namespace="lens"))) as nodes:
+            assert nodes["player"].wait(40) == 0
+    assert [each.width for each in heard[:2]] == [640, 640]
 
 
 def test_a_split_bag_without_metadata_is_read_in_order(bag, tmp_path):
