@@ -18,7 +18,7 @@ def real_steps(shots: Iterable[Shot], plan: Plan) -> RealSteps | None:
     network, timing, parts = plan.new_network(), plan.arena.timing, []
     assert timing is not None
     for shot in shots:
-        if not (steps := list(_steps(shot, timing))):
+        if not (shot.in_play and (steps := list(_steps(shot, timing)))):
             continue
         starts, ends, shares = map(np.array, zip(*steps, strict=True))
         _, shown = zip(*observations(shot, timing), strict=True)
@@ -38,7 +38,9 @@ def _steps(shot: Shot, timing: Timing) -> Iterator[tuple[int, int, float]]:
 
     Play decides at every frame and training once a step, so a step gets its mean action.
     """
-    first, times = shot.in_play.start, np.array(shot.times)
+    # With one more frame, so that a shot which runs to the last one still ends in its outcome.
+    times = np.pad(shot.times, (0, 1), "reflect", reflect_type="odd")
+    first = shot.in_play.start
     for start in shot.in_play:
         end = int(np.abs(times - times[start] - timing.step_period).argmin())
         held = shot.shares[start : min(end, shot.in_play.stop)]

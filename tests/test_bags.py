@@ -211,7 +211,7 @@ def test_public_bags_give_their_pictures_or_a_clear_error(table):
 
 def test_kill_9_loses_at_most_the_last_second(start, tmp_path):
     sim = start("sim", "--record", tmp_path / "bag")
-    sim.wait_for("shot 1")
+    sim.wait_for("shot 2")
     sim.signal_group(signal.SIGKILL)
     killed_at = time.time()
     assert max(each.seconds for each in Bag(tmp_path / "bag").messages()) > killed_at - 1
@@ -294,7 +294,7 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
     assert re.search(r"lag \(s\) +0.100 -> 0.[12]", said)
     assert told.read_bytes() == DEFAULT_TABLE.read_bytes()
     _, _, rewards, ended, _ = load_checkpoint(tmp_path / "run").real_steps
-    assert 30 < ended.sum() < len(ended) / 3
+    assert ended.sum() == 60
     assert (rewards[ended] > 0).any()
     assert (rewards[~ended] <= 0).all()
 
