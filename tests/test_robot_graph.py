@@ -120,7 +120,7 @@ def test_lost_input_stops_the_motors_and_it_stays_disarmed(wide, write_table, st
             robot.node("goalie_policy").suspend()
         else:
             hardware.encode = encoders[fault]
-        began = time.monotonic()
+        began, at_start_up = time.monotonic(), robot.output
         wait_until(lambda: hardware.commands[-1][1] == (0, 0))
         stopped_at = next(
             at for at, commands in hardware.commands if at > began and not any(commands)
@@ -133,7 +133,7 @@ def test_lost_input_stops_the_motors_and_it_stays_disarmed(wide, write_table, st
             "policy": "no actions",
         }
         robot.wait_for(named[fault])
-        robot.wait_for("disarmed: ")
+        wait_until(lambda: "disarmed: " in robot.output.removeprefix(at_start_up))
         hardware.encode = mono8
         robot.node("goalie_policy").resume()
         time.sleep(0.7)

@@ -59,7 +59,8 @@ def test_lockstep_repeats_exactly_beside_another_simulation_and_in_any_start_ord
         time.sleep(1)
         start(*words, "--namespace", "apart", "--nodes", node)
     assert simulator.process.wait() == 0
-    assert simulator.output.endswith(together)
+    printed = [line for line in simulator.output.splitlines() if not line.startswith("[")]
+    assert printed == together.splitlines()
     start(*words, "--namespace", "late", "--nodes", "perception,policy,drive").wait_for("no images")
     assert goalie(*words, "--namespace", "late", "--nodes", "simulator").stdout == together
 
