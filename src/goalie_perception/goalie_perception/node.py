@@ -48,6 +48,8 @@ class PerceptionNode(GoalieNode):
         if not self.lockstep:
             now = self._stamps.repair(now, time.time())
             stamp = stamp_at(now)
+        if not (self._frames or self._last_rate):  # the wait for the camera is not its slowness
+            self._counted_since = time.monotonic() - 1 / self._expected_rate
         self._frames += 1
         try:
             self._observer.info = self._feed.info
