@@ -19,8 +19,9 @@ def draw_calibration(found: Calibration, path: Path) -> None:
     _camera(axes["C"], found)
     _speeds(axes["S"], found)
     _responses(axes["R"], found)
-    for each in axes.values():
-        each.legend(loc="upper left")
+    axes["C"].legend(loc="upper center", bbox_to_anchor=(0.5, -0.04), ncol=3)  # hides no corner
+    axes["S"].legend(loc="upper left")
+    axes["R"].legend(loc="lower right")
     figure.savefig(path, dpi=90)
 
 
