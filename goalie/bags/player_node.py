@@ -3,15 +3,15 @@
 import time
 from pathlib import Path
 
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo
 
 from goalie.bags.footage import footage
 from goalie.bags.reader import Bag, Stored
 from goalie_core import topics
 from goalie_core.health import Level, Status
 from goalie_core.node import GoalieNode
+from goalie_perception.feed import IMAGE_CLASSES
 
-_KINDS = {f"sensor_msgs/msg/{kind.__name__}": kind for kind in (Image, CompressedImage)}
 _LINGER = 0.5  # so that the last frames are dealt with before the launch ends
 
 
@@ -24,7 +24,7 @@ class BagPlayerNode(GoalieNode):
         self._info: bytes | None = None
         self._next = self._next_image()
         assert self._next  # or `footage` would have raised
-        self._images = self.create_publisher(_KINDS[self._next.kind], topics.IMAGE, 1)
+        self._images = self.create_publisher(IMAGE_CLASSES[self._next.kind], topics.IMAGE, 1)
         self._infos = self.create_publisher(CameraInfo, "camera_info", 1)
         self._started: float | None = None
         self._due = 0.0

@@ -12,7 +12,7 @@ from goalie_core.network import elsewhere_hint
 from goalie_core.topics import camera_info_beside
 
 SILENCE = 2.0
-_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+IMAGE_CLASSES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
 
 class CameraFeed:
@@ -47,7 +47,7 @@ class CameraFeed:
         others = [
             name
             for name, types in self._node.get_topic_names_and_types()
-            if _TYPES.keys() & types
+            if IMAGE_CLASSES.keys() & types
             and self._node.count_publishers(name)
             and "observation" not in name
         ]
@@ -73,7 +73,7 @@ class CameraFeed:
     def _on_offer(self) -> tuple[Any, ...] | None:
         """Be reliable if the camera is: by best effort, large frames often arrive incomplete."""
         for publisher in self._node.get_publishers_info_by_topic(self._topic):
-            if kind := _TYPES.get(publisher.topic_type):
+            if kind := IMAGE_CLASSES.get(publisher.topic_type):
                 qos = publisher.qos_profile
                 reliability = qos.reliability if self._reliable else ReliabilityPolicy.BEST_EFFORT
                 return kind, reliability, qos.durability
