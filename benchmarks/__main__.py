@@ -12,6 +12,7 @@ RUNS = {
     "basics": "benchmarks.basics",
     "sizes": "benchmarks.sizes",
     "faults": "benchmarks.faults",
+    "newcomers": "benchmarks.newcomers",
     "real_time": "benchmarks.real_time",
     "transfer": "benchmarks.transfer",
     "drift": "benchmarks.drift",

@@ -1,8 +1,10 @@
 import os
+from xml.etree import ElementTree
 
 import pytest
 
-from goalie_core.network import FINDABLE, LARGE_IMAGES, keep_to_this_machine, use_profile
+from goalie_core.network import LARGE_IMAGES, NODES, keep_to_this_machine, use_profile
+from goalie_drive.driver import STALE_AFTER
 
 RANGE, HUMBLE_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
 JAZZY = {"ROS_VERSION": "2", "ROS_DISTRO": "jazzy", RANGE: "SUBNET"}
@@ -31,5 +33,13 @@ def test_only_the_users_own_choice_opens_the_network(monkeypatch, given, changes
 @pytest.mark.parametrize(("exported", "used"), [(LARGE_IMAGES, True), ("mine.xml", False)])
 def test_a_node_has_its_profile_unless_the_user_has_their_own(monkeypatch, exported, used):
     monkeypatch.setattr(os, "environ", {"FASTDDS_DEFAULT_PROFILES_FILE": str(exported)})
-    use_profile(FINDABLE)
-    assert (str(FINDABLE) in os.environ.values()) == used
+    use_profile(NODES)
+    assert (str(NODES) in os.environ.values()) == used
+
+
+def test_both_profiles_keep_a_newcomers_port_check_well_inside_the_watchdogs_patience():
+    [timeout] = {
+        ElementTree.parse(profile).findtext(".//{*}healthy_check_timeout_ms")
+        for profile in (NODES, LARGE_IMAGES)
+    }
+    assert int(timeout) / 1000 < STALE_AFTER

@@ -16,7 +16,6 @@ from goalie.page.server import PageServer
 from goalie.reach import reachable_share
 from goalie.ros_rig import RosRig
 from goalie_core.errors import GoalieError
-from goalie_core.network import FINDABLE
 from goalie_core.process import STOP_SIGNALS, ros_context
 from goalie_core.table import Table
 from goalie_core.table_file import load_table, update_table
@@ -37,7 +36,7 @@ def run(arguments: Namespace) -> None:
     PageServer(page, arguments.port)
     with (
         started(camera_graph(path, table)),
-        ros_context(profile=FINDABLE),
+        ros_context(),
         closing(RosRig(table, page)) as rig,
     ):
         rig.connect()

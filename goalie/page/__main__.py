@@ -1,5 +1,4 @@
-from goalie_core.network import LISTENER
 from goalie_core.process import run_node
 
 if __name__ == "__main__":
-    run_node("goalie.page.node:PageNode", LISTENER, gives_way=True)
+    run_node("goalie.page.node:PageNode", gives_way=True)

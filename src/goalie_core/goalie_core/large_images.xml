@@ -1,12 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- For a process that publishes images. Fast DDS gives it 512 kB of shared memory by default,
-     and a larger frame often overwrites its own start before a subscriber has read it. -->
+     and a larger frame often overwrites its own start before a subscriber has read it.
+     A profile cannot include another, so the two times repeat nodes.xml, which explains them. -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>
       <transport_id>large_images</transport_id>
       <type>SHM</type>
       <segment_size>16777216</segment_size>
+      <healthy_check_timeout_ms>120</healthy_check_timeout_ms>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="large_images" is_default_profile="true">
@@ -14,6 +16,11 @@
       <userTransports>
         <transport_id>large_images</transport_id>
       </userTransports>
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>200000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

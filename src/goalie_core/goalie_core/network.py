@@ -4,9 +4,8 @@ import importlib.metadata
 import os
 from pathlib import Path
 
-FINDABLE = Path(__file__).with_name("findable.xml")
+NODES = Path(__file__).with_name("nodes.xml")
 LARGE_IMAGES = Path(__file__).with_name("large_images.xml")
-LISTENER = Path(__file__).with_name("listener.xml")
 _KILTED_RCLPY = 9
 _THIS_MACHINE = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
 _SET_BY_SOURCING_ROS = ("SUBNET", "0")

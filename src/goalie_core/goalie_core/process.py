@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from goalie_core.errors import GoalieError, require_extra
-from goalie_core.network import keep_to_this_machine, use_profile
+from goalie_core.network import NODES, keep_to_this_machine, use_profile
 
 LAUNCHER_PID = "GOALIE_LAUNCHER_PID"
 _NICENESS = 5
@@ -37,11 +37,10 @@ class StopRequest:
 
 
 @contextmanager
-def ros_context(arguments: list[str] | None = None, profile: Path | None = None) -> Iterator[None]:
+def ros_context(arguments: list[str] | None = None, profile: Path = NODES) -> Iterator[None]:
     require_extra("ros")
     keep_to_this_machine()
-    if profile:
-        use_profile(profile)
+    use_profile(profile)
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -53,7 +52,7 @@ def ros_context(arguments: list[str] | None = None, profile: Path | None = None)
         rclpy.try_shutdown()
 
 
-def run_node(node_class: str, profile: Path | None = None, gives_way: bool = False) -> None:
+def run_node(node_class: str, profile: Path = NODES, gives_way: bool = False) -> None:
     """`node_class` is "module:Class", a `GoalieNode`. One that gives way never holds up play."""
     stop = StopRequest()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

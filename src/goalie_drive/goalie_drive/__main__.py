@@ -1,9 +1,8 @@
-from goalie_core.network import FINDABLE
 from goalie_core.process import run_node
 
 
 def main() -> None:
-    run_node("goalie_drive.node:DriveNode", FINDABLE)
+    run_node("goalie_drive.node:DriveNode")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Runs the halt node."""
 
-from goalie_core.network import FINDABLE
 from goalie_core.process import run_node
 
 if __name__ == "__main__":
-    run_node("goalie_drive.halt_node:HaltNode", FINDABLE)
+    run_node("goalie_drive.halt_node:HaltNode")
