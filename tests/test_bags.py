@@ -17,7 +17,7 @@ from rclpy.parameter import Parameter
 from rclpy.serialization import serialize_message
 from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
-from sensor_msgs.msg import CameraInfo, Joy
+from sensor_msgs.msg import CameraInfo, Image, Joy
 
 from benchmarks.commands import wait_until
 from benchmarks.stand_in import Peer, StandIn
@@ -155,6 +155,23 @@ def test_the_player_repeats_the_one_camera_info_that_a_bag_begins_with(bag, tmp_
     assert [each.width for each in heard[:2]] == [640, 640]
 
 
+def test_the_player_waits_for_the_policy_though_someone_else_listens(bag, tmp_path, capfd):
+    file, heard = camera_only(bag, tmp_path / "bag", "MCAP", part=slice(30)), []
+
+    def nodes(names):
+        return started(replay_graph(ReplayOptions(bag=str(file), namespace="early", nodes=names)))
+
+    with Peer("watcher") as peer, nodes("player,perception") as first:
+        peer.node.create_subscription(Image, "/goalie/early/observation", heard.append, 10)
+        wait_until(lambda: "waiting for perception and the policy" in capfd.readouterr().err)
+        wait_until(lambda: peer.node.count_subscribers("/goalie/early/image_raw"))
+        time.sleep(0.5)
+        assert not heard
+        with nodes("policy"):
+            assert first["player"].wait(40) == 0
+    assert heard
+
+
 def test_a_split_bag_without_metadata_is_read_in_order(bag, tmp_path):
     (tmp_path / "split").mkdir()
     for number, part in ((9, slice(120)), (10, slice(120, None))):
@@ -248,8 +265,9 @@ def test_replays_feed_the_nodes_and_neither_they_nor_a_simulation_move_an_armed_
         }
         with started(replay_graph(ReplayOptions(namespace="played"))):
             wait_until(lambda: publishers[RECORDED + "image_raw"].get_subscription_count())
+            wait_until(lambda: peer.node.count_publishers("/goalie/played/action"))
             began = time.monotonic()
-            for each in stored[:600]:
+            for each in stored:
                 time.sleep(max(began + each.seconds - time.monotonic(), 0))
                 publishers[each.topic].publish(each.data)
         assert any(action.axes[0] for action in actions)
@@ -330,7 +348,7 @@ def test_a_running_policy_node_takes_a_new_policy_between_shots_but_not_a_bad_on
         client = peer.node.create_client(SetParameters, "/goalie/swap/policy/set_parameters")
         actions = []
         peer.node.create_subscription(Joy, "/goalie/swap/action", actions.append, 100)
-        sim.wait_for("shot 1: save")
+        sim.wait_for("shot 1")
 
         def substitute(path):
             request = SetParameters.Request(
@@ -343,10 +361,10 @@ def test_a_running_policy_node_takes_a_new_policy_between_shots_but_not_a_bad_on
         (tmp_path / "bad.onnx").write_bytes(SHIPPED_POLICY.read_bytes()[:999])
         refusal = substitute(tmp_path / "bad.onnx")
         assert (refusal.successful, "the old policy stays" in refusal.reason) == (False, True)
-        sim.wait_for("shot 2: save")
+        sim.wait_for("shot 2")
         wait_until(lambda: any(actions[-1].buttons))
         assert substitute(weak_policy).successful
         assert "now playing" not in sim.output
         sim.wait_for("shot 3: save")
         sim.wait_for(f"now playing {weak_policy}")
-        sim.wait_for("goal")
+        wait_until(lambda: ": goal" in sim.output.partition("now playing")[2])

@@ -40,7 +40,9 @@ class BagPlayerNode(GoalieNode):
 
     def _play(self) -> None:
         if self._started is None:
-            if self._images.get_subscription_count() and self.count_subscribers(topics.OBSERVATION):
+            # A watched page subscribes too, perhaps before perception and the policy have started.
+            answering = all(map(self.count_publishers, (topics.OBSERVATION, topics.ACTION)))
+            if answering and self._images.get_subscription_count():
                 self._started = time.monotonic()
             return
         elapsed = time.monotonic() - self._started
@@ -53,4 +55,6 @@ class BagPlayerNode(GoalieNode):
             self._due, self._next = self._next.seconds, self._next_image()
 
     def status(self) -> Status:
+        if self._started is None:
+            return Status(Level.WARN, "waiting for perception and the policy")
         return Status(Level.OK, f"playing {self._bag.path}")
