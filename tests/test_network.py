@@ -4,7 +4,6 @@ from xml.etree import ElementTree
 import pytest
 
 from goalie_core.network import LARGE_IMAGES, NODES, keep_to_this_machine, use_profile
-from goalie_drive.driver import STALE_AFTER
 
 RANGE, HUMBLE_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
 JAZZY = {"ROS_VERSION": "2", "ROS_DISTRO": "jazzy", RANGE: "SUBNET"}
@@ -37,9 +36,7 @@ def test_a_node_has_its_profile_unless_the_user_has_their_own(monkeypatch, expor
     assert (str(NODES) in os.environ.values()) == used
 
 
-def test_both_profiles_keep_a_newcomers_port_check_well_inside_the_watchdogs_patience():
-    [timeout] = {
-        ElementTree.parse(profile).findtext(".//{*}healthy_check_timeout_ms")
-        for profile in (NODES, LARGE_IMAGES)
-    }
-    assert int(timeout) / 1000 < STALE_AFTER
+@pytest.mark.parametrize("profile", [NODES, LARGE_IMAGES])
+def test_every_profile_meets_a_newcomer_well_within_its_first_second(profile):
+    seconds, nanoseconds = ElementTree.parse(profile).find(".//{*}leaseAnnouncement")
+    assert int(seconds.text) + int(nanoseconds.text) * 1e-9 < 0.5

@@ -1,14 +1,13 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- For a process that publishes images. Fast DDS gives it 512 kB of shared memory by default,
      and a larger frame often overwrites its own start before a subscriber has read it.
-     A profile cannot include another, so the two times repeat nodes.xml, which explains them. -->
+     A profile cannot include another, so the announcements repeat nodes.xml, which says why. -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>
       <transport_id>large_images</transport_id>
       <type>SHM</type>
       <segment_size>16777216</segment_size>
-      <healthy_check_timeout_ms>120</healthy_check_timeout_ms>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="large_images" is_default_profile="true">

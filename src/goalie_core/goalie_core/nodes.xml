@@ -1,24 +1,13 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS's settings for goalie's processes. Each one removes a wait that would hold up play. -->
 <profiles xmlns="http://www.eprosima.com">
-  <transport_descriptors>
-    <transport_descriptor>
-      <transport_id>shared_memory</transport_id>
-      <type>SHM</type>
-      <!-- Whoever discovers this process may go deaf for a third of this time, while it checks
-           the process's port. The default of a second is enough to trip a robot's watchdog. -->
-      <healthy_check_timeout_ms>120</healthy_check_timeout_ms>
-    </transport_descriptor>
-  </transport_descriptors>
+  <!-- A new process, such as `goalie stop`, is often met only at the next announcement, by default
+       up to three seconds away. Meeting one that is over a second old is also dangerous: Fast DDS
+       may stop receiving for a third of a second, while it checks that one's shared memory. -->
   <participant profile_name="goalie" is_default_profile="true">
     <rtps>
-      <userTransports>
-        <transport_id>shared_memory</transport_id>
-      </userTransports>
       <builtin>
         <discovery_config>
-          <!-- A new process, such as `goalie stop`, often finds this one only at its next
-               announcement, which by default is up to three seconds away. -->
           <leaseAnnouncement><sec>0</sec><nanosec>200000000</nanosec></leaseAnnouncement>
         </discovery_config>
       </builtin>
