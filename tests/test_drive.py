@@ -37,14 +37,18 @@ class Loop:
         self.driver.arm_when_ready = True
         self.rng, self.off_line, self.fastest = np.random.default_rng(0), 0, 0
 
-    def run(self, share, seconds):
+    def run(self, share, seconds, by_hand=False):
         world, sent = self.world, []
         for _ in range(round(seconds / world.frame_period)):
             world.run_until(world.now + world.frame_period)
             self.driver.see(
                 Pose(*(world.rover + self.rng.normal(0, (0.001, 0.001, 0.01))).tolist()), world.now
             )
-            sent.append(self.driver.act(share, world.now))
+            if by_hand:
+                self.driver.take_over(share, world.now)
+                sent.append(self.driver.carry_on(world.now))
+            else:
+                sent.append(self.driver.act(share, world.now))
             world.command(*sent[-1])
             self.off_line = max(self.off_line, abs(world.rover.y - 1.2))
             self.fastest = max(self.fastest, abs(world.body["far_speed"]))
@@ -57,13 +61,14 @@ def test_commands_give_the_wheel_speeds_that_they_were_made_for(figures, far, ne
     assert wheels.speeds(*wheels.commands(*speeds)) == pytest.approx(speeds, abs=1e-9)
 
 
+@pytest.mark.parametrize("by_hand", [False, True])
 @given(figures, st.lists(st.tuples(st.floats(-3, 3), st.floats(0.1, 1.5)), min_size=3, max_size=10))
-def test_no_policy_can_leave_the_line_hit_a_wall_or_pass_the_speed_limit(
-    small_camera, figures, moves
+def test_no_policy_or_person_can_leave_the_line_hit_a_wall_or_pass_the_speed_limit(
+    small_camera, by_hand, figures, moves
 ):
     loop = Loop(small_camera.replace(motors={"measured": figures, "max_speed": 1.2}))
     for share, seconds in moves:
-        assert np.abs(loop.run(share, seconds)).max() <= 1
+        assert np.abs(loop.run(share, seconds, by_hand)).max() <= 1
     assert loop.driver.armed
     assert loop.off_line < 0.03
     assert loop.world.body["wall_speed"] < 0.1

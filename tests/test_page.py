@@ -118,7 +118,6 @@ def test_a_person_arms_takes_over_and_leaves(browser, start, table, tmp_path, le
         wait_until(lambda: hardware.world.rover.x < 0.17)
         browser.keys().key_up(Keys.LEFT).perform()
         wait_until(lambda: hardware.world.rover.x > 0.47)  # the policy has it again, and recentres
-        assert hardware.world.body["wall_speed"] < 0.3
 
         browser.keys().key_down(Keys.RIGHT).perform()
         wait_until(lambda: hardware.world.rover.x > 0.6)
