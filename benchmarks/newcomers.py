@@ -40,10 +40,9 @@ def main() -> None:
     plain = dict(os.environ)
     use_profile(LARGE_IMAGES)  # for the stand-in camera, as the docs advise for a real one
     newcomers = {
-        "a simulation": (["-m", "goalie", "sim", "--fast", "--shots", "2"], plain),
-        "goalie arm": (["-m", "goalie", "arm"], plain),
-        "another program": (["-c", BARE_NODE], plain),
-        "another program, with the profile": (["-c", BARE_NODE], dict(os.environ)),
+        "a simulation": ["-m", "goalie", "sim", "--fast", "--shots", "2"],
+        "goalie arm": ["-m", "goalie", "arm"],
+        "a bare node": ["-c", BARE_NODE],
     }
     words = ["robot", "--table", DEFAULT_TABLE, "--arm", "--port", 0]
     with (
@@ -53,7 +52,7 @@ def main() -> None:
     ):
         wait_until(lambda: hardware.commands)
         for name, newcomer in newcomers.items():
-            pauses = [longest_pause(hardware, *newcomer) for _ in range(visits)]
+            pauses = [longest_pause(hardware, newcomer, plain) for _ in range(visits)]
             stops = sum(pause > STALE_AFTER for pause in pauses)
             print(f"{name}: {stops} of {visits} stopped play; at most {1000 * max(pauses):.0f} ms")
 
