@@ -11,8 +11,8 @@ RUNS = {
     "training_speed": "benchmarks.training_speed",
     "basics": "benchmarks.basics",
     "sizes": "benchmarks.sizes",
+    "newcomers": "benchmarks.newcomers",  # before the kills, which leave ports behind
     "faults": "benchmarks.faults",
-    "newcomers": "benchmarks.newcomers",
     "real_time": "benchmarks.real_time",
     "transfer": "benchmarks.transfer",
     "drift": "benchmarks.drift",

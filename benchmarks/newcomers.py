@@ -7,10 +7,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.commands import Running, wait_until
+from benchmarks.commands import Running, goalie, wait_until
 from benchmarks.stand_in import StandIn, isolate
 from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table_file import DEFAULT_TABLE, load_table
@@ -23,10 +24,10 @@ rclpy.spin_once(rclpy.create_node("newcomer"), timeout_sec=1)
 """
 
 
-def longest_pause(hardware: StandIn, words: list[str], environment: dict[str, str]) -> float:
+def longest_pause(hardware: StandIn, visit: Callable[[], object]) -> float:
     """An armed rover at rest gets one command for each frame, and none from the watchdog."""
     del hardware.commands[:-1]
-    subprocess.run([sys.executable, *words], env=environment, capture_output=True, check=True)
+    visit()
     time.sleep(0.5)
     times = [*(at for at, _ in hardware.commands), time.monotonic()]
     return max(later - earlier for earlier, later in itertools.pairwise(times))
@@ -40,9 +41,9 @@ def main() -> None:
     plain = dict(os.environ)
     use_profile(LARGE_IMAGES)  # for the stand-in camera, as the docs advise for a real one
     newcomers = {
-        "a simulation": ["-m", "goalie", "sim", "--fast", "--shots", "2"],
-        "goalie arm": ["-m", "goalie", "arm"],
-        "a bare node": ["-c", BARE_NODE],
+        "a simulation": lambda: goalie("sim", "--fast", "--shots", 2),
+        "goalie arm": lambda: goalie("arm"),
+        "a bare node": lambda: subprocess.check_call([sys.executable, "-c", BARE_NODE], env=plain),
     }
     words = ["robot", "--table", DEFAULT_TABLE, "--arm", "--port", 0]
     with (
@@ -51,8 +52,8 @@ def main() -> None:
         closing(Running(words, Path(folder) / "log")),
     ):
         wait_until(lambda: hardware.commands)
-        for name, newcomer in newcomers.items():
-            pauses = [longest_pause(hardware, newcomer, plain) for _ in range(visits)]
+        for name, visit in newcomers.items():
+            pauses = [longest_pause(hardware, visit) for _ in range(visits)]
             stops = sum(pause > STALE_AFTER for pause in pauses)
             print(f"{name}: {stops} of {visits} stopped play; at most {1000 * max(pauses):.0f} ms")
 
