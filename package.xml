@@ -13,6 +13,7 @@
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>goalie_drive</exec_depend>
+  <exec_depend>goalie_learning</exec_depend>
   <exec_depend>goalie_perception</exec_depend>
   <exec_depend>goalie_policy</exec_depend>
   <exec_depend>goalie_sim</exec_depend>

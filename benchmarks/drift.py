@@ -14,9 +14,9 @@ from benchmarks.random_tables import random_table
 from benchmarks.stand_in import isolate
 from goalie_core.table import Table
 from goalie_core.table_file import update_table
-from goalie_policy.arena import Arena
-from goalie_policy.checkpoint import load_checkpoint
-from goalie_policy.evaluation import learned_keeper, score
+from goalie_learning.arena import Arena
+from goalie_learning.checkpoint import load_checkpoint
+from goalie_learning.evaluation import learned_keeper, score
 from goalie_policy.policy_file import Policy
 
 SHOTS = 10_000

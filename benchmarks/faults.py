@@ -20,7 +20,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 
 from benchmarks.commands import Running, wait_until
 from benchmarks.stand_in import StandIn, isolate
-from goalie.graph import MODULES
+from goalie.graph.nodes import MODULES
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
 
 INPUTS = ("camera", "perception", "policy")

@@ -18,9 +18,9 @@ import numpy as np
 import psutil
 
 from benchmarks.stand_in import StandIn, isolate
-from goalie.graph import robot_graph
-from goalie.launcher import command_line
-from goalie.options import RobotOptions
+from goalie.graph.launcher import command_line
+from goalie.graph.nodes import robot_graph
+from goalie.graph.options import RobotOptions
 from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table

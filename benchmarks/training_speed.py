@@ -20,10 +20,10 @@ from torch import nn
 
 from benchmarks.commands import goalie
 from goalie_core.field import ACTION_SPEEDS
-from goalie_policy.arena import TRAINING, Arena
-from goalie_policy.checkpoint import load_checkpoint
-from goalie_policy.plan import make_plan
-from goalie_policy.training import validate
+from goalie_learning.arena import TRAINING, Arena
+from goalie_learning.checkpoint import load_checkpoint
+from goalie_learning.plan import make_plan
+from goalie_learning.training import validate
 from goalie_sim.envs import GoalieEnv
 
 TARGET = 0.98

@@ -17,18 +17,18 @@ import numpy as np
 import torch
 
 from benchmarks.random_tables import RandomTable, random_table
-from goalie.calibration import calibrate
-from goalie.match import Keeper, learned_keeper, play
-from goalie.rig import SimulatedRig
+from goalie.calibration.rig import SimulatedRig
+from goalie.calibration.steps import calibrate
+from goalie.studies.match import Keeper, learned_keeper, play
 from goalie_core.situation import Situation
 from goalie_core.table import Table
 from goalie_drive.driver import Driver
+from goalie_learning.plan import make_plan
+from goalie_learning.training import POLICY, begin, publish, train
 from goalie_perception.pipeline import Sighting
 from goalie_perception.referee import Referee
-from goalie_policy.plan import make_plan
 from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import Script, chase, intercept
-from goalie_policy.training import POLICY, begin, publish, train
 from goalie_sim.table_task import pitch_of
 from goalie_sim.world import World
 

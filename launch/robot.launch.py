@@ -1,8 +1,8 @@
 from launch import LaunchDescription
 
-from goalie.graph import robot_graph
-from goalie.options import RobotOptions
-from goalie.ros_launch import describe
+from goalie.graph.nodes import robot_graph
+from goalie.graph.options import RobotOptions
+from goalie.graph.ros_launch import describe
 
 
 def generate_launch_description() -> LaunchDescription:

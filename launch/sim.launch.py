@@ -1,8 +1,8 @@
 from launch import LaunchDescription
 
-from goalie.graph import sim_graph
-from goalie.options import SimOptions
-from goalie.ros_launch import describe
+from goalie.graph.nodes import sim_graph
+from goalie.graph.options import SimOptions
+from goalie.graph.ros_launch import describe
 
 
 def generate_launch_description() -> LaunchDescription:

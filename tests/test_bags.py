@@ -24,12 +24,12 @@ from benchmarks.stand_in import Peer, StandIn
 from goalie.bags.footage import footage
 from goalie.bags.format import typestore
 from goalie.bags.reader import Bag
-from goalie.graph import replay_graph
-from goalie.launcher import started
-from goalie.options import ReplayOptions
+from goalie.graph.launcher import started
+from goalie.graph.nodes import replay_graph
+from goalie.graph.options import ReplayOptions
 from goalie_core.images import grey_picture
 from goalie_core.table_file import DEFAULT_TABLE, load_table
-from goalie_policy.checkpoint import load_checkpoint
+from goalie_learning.checkpoint import load_checkpoint
 from goalie_policy.policy_file import SHIPPED_POLICY
 from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data
 

@@ -10,10 +10,10 @@ from benchmarks.commands import wait_until
 from benchmarks.random_tables import random_table
 from benchmarks.stand_in import StandIn
 from benchmarks.transfer import Bystander
-from goalie.calibration import calibrate
-from goalie.match import learned_keeper, play
-from goalie.reach import reachable_share
-from goalie.rig import SimulatedRig
+from goalie.calibration.reach import reachable_share
+from goalie.calibration.rig import SimulatedRig
+from goalie.calibration.steps import calibrate
+from goalie.studies.match import learned_keeper, play
 from goalie_core.errors import GoalieError
 from goalie_core.lens import plain_lens
 from goalie_core.table_file import load_table, update_table

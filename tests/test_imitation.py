@@ -12,23 +12,23 @@ from sensor_msgs.msg import Joy
 
 from benchmarks.stand_in import Peer
 from goalie.bags.recording import read_recording
-from goalie.lecture import flawed
-from goalie.match import learned_keeper as table_keeper
-from goalie.match import play
+from goalie.studies.lecture import flawed
+from goalie.studies.match import learned_keeper as table_keeper
+from goalie.studies.match import play
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
 from goalie_core.table_file import DEFAULT_TABLE
-from goalie_policy.arena import Arena
-from goalie_policy.evaluation import learned_keeper, score
-from goalie_policy.imitation.augmentation import Augmenter
-from goalie_policy.imitation.experts import from_function, from_keeper, load_expert
-from goalie_policy.imitation.gathering import Gatherer
-from goalie_policy.imitation.loop import imitate, shares_of_play, simulated_teacher
-from goalie_policy.imitation.settings import ACTIVE, Imitation
-from goalie_policy.networks import centres_of_light
-from goalie_policy.plan import imitation_plan, make_plan
+from goalie_learning.arena import Arena
+from goalie_learning.evaluation import learned_keeper, score
+from goalie_learning.imitation.augmentation import Augmenter
+from goalie_learning.imitation.experts import from_function, from_keeper, load_expert
+from goalie_learning.imitation.gathering import Gatherer
+from goalie_learning.imitation.loop import imitate, shares_of_play, simulated_teacher
+from goalie_learning.imitation.settings import ACTIVE, Imitation
+from goalie_learning.networks import centres_of_light
+from goalie_learning.plan import imitation_plan, make_plan
+from goalie_learning.training import begin, network_keeper, publish, train
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
-from goalie_policy.training import begin, network_keeper, publish, train
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from goalie.arguments import COMMANDS, parser
+from goalie.cli.arguments import COMMANDS, parser
 from tests.conftest import goalie
 
 ROOT = Path(__file__).parents[1]
@@ -47,7 +47,7 @@ def test_each_commands_help_ends_with_an_example_that_parses(name, capsys):
 def test_help_loads_no_library():
     command = [sys.executable, "-X", "importtime", "-m", "goalie", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "goalie.arguments" in imports
+    assert "goalie.cli.arguments" in imports
     assert not re.search(r"\| +(numpy|pydantic|cv2|rclpy)$", imports, re.MULTILINE)
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goalie.match import learned_keeper, play
+from goalie.studies.match import learned_keeper, play
 from goalie_core.errors import GoalieError
 from goalie_core.scene import Sketcher
 from goalie_core.table_file import DEFAULT_TABLE, load_table

@@ -13,8 +13,8 @@ from rcl_interfaces.srv import DescribeParameters, ListParameters
 
 from benchmarks.commands import wait_until
 from benchmarks.stand_in import Peer, StandIn
-from goalie.graph import sim_graph
-from goalie.options import SimOptions
+from goalie.graph.nodes import sim_graph
+from goalie.graph.options import SimOptions
 from goalie_core.errors import GoalieError
 from tests.conftest import error_of, goalie, gone
 

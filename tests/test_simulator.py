@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from goalie_core.field import ACTION_CELLS, ACTION_SPEEDS
 from goalie_core.situation import landing
-from goalie_policy.arena import Arena
-from goalie_policy.evaluation import score, scripted_keeper
-from goalie_policy.lane_states import LaneStates
+from goalie_learning.arena import Arena
+from goalie_learning.evaluation import score, scripted_keeper
+from goalie_learning.lane_states import LaneStates
 from goalie_policy.scripted import chase, intercept, stand_still
 from goalie_sim.looks import LOOKS
 from goalie_sim.paper import PaperTask

@@ -16,10 +16,10 @@ from goalie.bags.reader import Bag
 from goalie.bags.recording import read_recording
 from goalie_core.errors import GoalieError
 from goalie_core.table_file import load_table
-from goalie_policy.checkpoint import load_checkpoint
-from goalie_policy.export import check_agreement
+from goalie_learning.checkpoint import load_checkpoint
+from goalie_learning.export import check_agreement
+from goalie_learning.training import train
 from goalie_policy.policy_file import Policy
-from goalie_policy.training import train
 from tests.conftest import error_of, goalie
 
 V1 = Path(__file__).with_name("samples") / "v1"

@@ -7,7 +7,7 @@ import os
 import pytest
 from PIL import Image
 
-from goalie_policy.checkpoint import load_checkpoint
+from goalie_learning.checkpoint import load_checkpoint
 from tests.conftest import goalie
 
 SWEEP = [

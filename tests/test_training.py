@@ -15,17 +15,17 @@ from hypothesis import strategies as st
 from benchmarks.commands import wait_until
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
-from goalie_policy.arena import Arena
-from goalie_policy.checkpoint import load_checkpoint
-from goalie_policy.evaluation import Score, learned_keeper, score
-from goalie_policy.export import check_agreement
-from goalie_policy.fast_learner import lambda_targets
-from goalie_policy.learner import Step
-from goalie_policy.networks import PaperNetwork
-from goalie_policy.plan import make_plan
+from goalie_learning.arena import Arena
+from goalie_learning.checkpoint import load_checkpoint
+from goalie_learning.evaluation import Score, learned_keeper, score
+from goalie_learning.export import check_agreement
+from goalie_learning.fast_learner import lambda_targets
+from goalie_learning.learner import Step
+from goalie_learning.networks import PaperNetwork
+from goalie_learning.plan import make_plan
+from goalie_learning.replay_memory import ReplayMemory
+from goalie_learning.training import begin, network_keeper, publish, train
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
-from goalie_policy.replay_memory import ReplayMemory
-from goalie_policy.training import begin, network_keeper, publish, train
 from tests.conftest import error_of, goalie
 
 SHORT = ["--task", "paper", "--set", "steps=300000", "--set", "reports=20"]

@@ -2,17 +2,13 @@
 <package format="3">
   <name>goalie_policy</name>
   <version>0.1.0</version>
-  <description>goalie's networks, learning and policy node.</description>
+  <description>goalie's policy file, and the node that plays it.</description>
   <maintainer email="maintainers@goalie.example">The goalie maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>goalie_core</exec_depend>
-  <exec_depend>goalie_sim</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

@@ -3,8 +3,8 @@ from setuptools import setup
 setup(
     name="goalie_policy",
     version="0.1.0",
-    packages=["goalie_policy", "goalie_policy.imitation"],
-    package_data={"goalie_policy": ["*.onnx", "*.jinja"]},
+    packages=["goalie_policy"],
+    package_data={"goalie_policy": ["*.onnx"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/goalie_policy"]),
         ("share/goalie_policy", ["package.xml"]),

@@ -1,1 +1,1 @@
-"""Networks, Q-learning, export, and playing a policy. Playing needs no torch."""
+"""The policy file, playing it, and scripted keepers. It needs no torch and no simulator."""

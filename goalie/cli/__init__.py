@@ -1,0 +1,38 @@
+"""The `goalie` command. It imports a command's libraries only to run it, so help is instant."""
+
+import atexit
+import gc
+import os
+import pkgutil
+import sys
+from typing import Any
+
+from goalie.cli.arguments import parser
+from goalie_core.errors import GoalieError, require_extra
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    arguments = parser().parse_args()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Spinning threads collapse on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    try:
+        if arguments.extra:
+            require_extra(arguments.extra)
+        _imported(arguments.handler)(arguments)
+    except GoalieError as error:
+        sys.exit(f"goalie: {error}")
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _imported(handler: str) -> Any:
+    """Spares the garbage collector from walking the libraries, as they load and at exit."""
+    gc.disable()
+    function = pkgutil.resolve_name(f"goalie.cli.{handler}")
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return function

@@ -1,0 +1,80 @@
+"""`goalie animate`: the simulated camera, what the policy sees, and what it makes of it."""
+
+from argparse import Namespace
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from goalie.studies.match import Moment, learned_keeper, play
+from goalie_core.errors import GoalieError
+from goalie_core.table import Table
+from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_sim.world import World
+
+_PANEL, _MARGIN, _HEADER = 300, 12, 30
+_PAPER, _INK, _ACCENT, _BALL = "#161b22", "#c9d1d9", "#58a6ff", "#f0883e"
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.out.exists():
+        raise GoalieError(f"{arguments.out} already exists: choose another --out")
+    table = load_table(arguments.table or DEFAULT_TABLE)
+    keeper = learned_keeper(Policy(arguments.policy or SHIPPED_POLICY), table)
+    world = World(table, arguments.seed)
+    moments = play(world, table, keeper, arguments.shots)
+    frames = (
+        _draw(moment, world, table) for moment in moments if world.ball or any(moment.commands)
+    )
+    duration = max(round(100 / table.camera.fps) * 10, 20)
+    try:
+        next(frames).save(
+            arguments.out, "gif", save_all=True, append_images=frames, duration=duration, loop=0
+        )
+    except OSError as error:
+        raise GoalieError(f"{arguments.out}: {error.strerror}") from None
+    print(f"wrote {arguments.out}")
+
+
+def _draw(moment: Moment, world: World, table: Table) -> Image.Image:
+    height, width = moment.picture.shape
+    camera = cv2.resize(
+        moment.picture, (width * _PANEL // height, _PANEL), interpolation=cv2.INTER_AREA
+    )
+    # Few greys and no noise keep the GIF small.
+    camera = np.where(camera < 20, 0, camera // 8 * 8).astype(np.uint8)
+    seen = Image.fromarray(moment.sighting.observation)
+    score = f"{world.outcomes.count('save')} of {len(world.outcomes)} saved"
+    panels = {
+        f"The table: {score}": _from_above(moment, world, table),
+        "The infra-red camera": Image.fromarray(camera),
+        "What the policy sees": seen.resize((_PANEL, _PANEL), Image.Resampling.NEAREST),
+    }
+    total = sum(panel.width + _MARGIN for panel in panels.values()) + _MARGIN
+    frame = Image.new("RGB", (total, _HEADER + _PANEL + _MARGIN), _PAPER)
+    left = _MARGIN
+    for title, panel in panels.items():
+        ImageDraw.Draw(frame).text((left, 7), title, _INK, ImageFont.load_default(15))
+        frame.paste(panel, (left, _HEADER))
+        left += panel.width + _MARGIN
+    return frame
+
+
+def _from_above(moment: Moment, world: World, table: Table) -> Image.Image:
+    scale = _PANEL / (table.field.length + table.rover.width)
+    image = Image.new("RGB", (round(table.field.width * scale), _PANEL), "#12351f")
+    draw, line = ImageDraw.Draw(image), table.field.length * scale
+    draw.line([(0, line), (image.width, line)], _INK)
+    x, y = world.rover.x * scale, world.rover.y * scale
+    half_length, half_width = table.rover.length * scale / 2, table.rover.width * scale / 2
+    draw.rounded_rectangle(
+        [x - half_length, y - half_width, x + half_length, y + half_width], 4, _ACCENT
+    )
+    if moment.share:
+        draw.line([(x, y), (x + 0.9 * half_length * moment.share, y)], _PAPER, 4)
+    if world.ball:
+        draw.circle(
+            (world.ball[0] * scale, world.ball[1] * scale), table.ball.diameter * scale / 2, _BALL
+        )
+    return image

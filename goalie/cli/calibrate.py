@@ -1,0 +1,69 @@
+"""`goalie calibrate`."""
+
+import signal
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+from goalie.calibration.guide import CornersChosen, Person
+from goalie.calibration.interview import Interview
+from goalie.calibration.picture import draw_calibration
+from goalie.calibration.reach import reachable_share
+from goalie.calibration.ros_rig import RosRig
+from goalie.calibration.steps import Calibration, calibrate
+from goalie.graph.launcher import started
+from goalie.graph.nodes import camera_graph
+from goalie.page.calibrating import CalibrationPage
+from goalie.page.server import PageServer
+from goalie_core.errors import GoalieError
+from goalie_core.process import STOP_SIGNALS, ros_context
+from goalie_core.table import Table
+from goalie_core.table_file import load_table, update_table
+
+
+def run(arguments: Namespace) -> None:
+    path: Path = arguments.table
+    if not path.absolute().parent.is_dir():
+        raise GoalieError(f"{path}: there is no such folder")
+    # So that every way of ending passes through `close`, and stops the motors.
+    for number in STOP_SIGNALS:
+        signal.signal(number, _interrupt)
+    if not path.exists():
+        update_table(path, Interview().table_keys())
+        print(f"Wrote your answers to {path}.")
+    table = load_table(path).replace(motors={"measured": None})
+    page = CalibrationPage(table)
+    PageServer(page, arguments.port)
+    with (
+        started(camera_graph(path, table)),
+        ros_context(),
+        closing(RosRig(table, page)) as rig,
+    ):
+        rig.connect()
+        found = _calibrate(table, rig, Person(page, rig, arguments.yes))
+    picture = path.with_name(f"{path.stem}-calibration.png")
+    share = reachable_share(found.table)
+    update_table(path, found.changes)
+    draw_calibration(found, picture)
+    figures = found.table.figures
+    print(
+        f"Rover: top speed {figures.top_speed:.2f} m/s, dead band {figures.dead_band:.0%}, "
+        f"wheels {abs(figures.mismatch):.0%} unequal, lag {1000 * figures.lag:.0f} ms, "
+        f"delay {1000 * figures.delay:.0f} ms.\n"
+        f"It can physically reach {share:.0%} of shots.\n"
+        f"Wrote {path}. Look at {picture}, then run: goalie train --table {path} --out run"
+    )
+
+
+def _calibrate(table: Table, rig: RosRig, person: Person) -> Calibration:
+    while True:
+        try:
+            return calibrate(table, rig, person)
+        except CornersChosen as chosen:
+            table = table.replace(camera={"corners": chosen.corners})
+
+
+def _interrupt(*_: object) -> None:
+    for number in STOP_SIGNALS:  # a second Ctrl-C must not cut short the stopping
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

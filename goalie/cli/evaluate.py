@@ -1,0 +1,23 @@
+"""`goalie eval`."""
+
+import json
+from argparse import Namespace
+
+from goalie_core.table_file import load_table
+from goalie_learning.arena import Arena
+from goalie_learning.evaluation import compare
+from goalie_policy.policy_file import Policy
+
+
+def run(arguments: Namespace) -> None:
+    policy, table = Policy(arguments.policy), arguments.table and load_table(arguments.table)
+    arena = Arena(table, policy.timing(table) if table else None, arguments.look)
+    scores = compare(policy, arena, arguments.shots, arguments.seed)
+    if arguments.json:
+        results = {name: score.as_json() for name, score in scores.items()}
+        print(json.dumps(results.pop("policy") | {"baselines": results}))
+        return
+    print(f"{'keeper':<18}{'saves':>8}{'rate':>9}   95% interval, {arguments.shots:,} shots")
+    for name, score in scores.items():
+        low, high = score.interval
+        print(f"{name:<18}{score.saves:>8,}{score.rate:>9.2%}   {low:.2%} to {high:.2%}")

@@ -1,0 +1,81 @@
+"""`goalie experiment`: the paper's experiment, and the measurements that it left out."""
+
+import json
+import sys
+from argparse import Namespace
+from typing import Any
+
+import torch
+
+from goalie.cli.out_folder import claim
+from goalie.studies.paper_figures import draw_figures
+from goalie_learning.checkpoint import Checkpoint
+from goalie_learning.evaluation import score
+from goalie_learning.plan import make_plan
+from goalie_learning.training import begin, clear, network_keeper, publish, train
+
+_TEST_SHOTS = 10_000
+_PAPERS_RATES = {"control": 0.98, "switch": 0.97, "switch-frozen": 0.97}
+_GOOD = {"paper": 0.97, "fast": 0.995}
+
+RUNS: dict[str, tuple[str | None, dict[str, Any]]] = {
+    "plain": (None, {"method": "paper"}),
+    "control": ("plain", {}),
+    "switch": ("plain", {"look": "rich"}),
+    "switch-frozen": ("plain", {"look": "rich", "freeze_convolutions": True}),
+    "rich-from-scratch": (None, {"method": "paper", "look": "rich", "until": _GOOD["paper"]}),
+    "fast-plain": (None, {}),
+    "fast-switch": ("fast-plain", {"look": "rich"}),
+    "fast-rich-from-scratch": (None, {"look": "rich", "until": _GOOD["fast"]}),
+}
+"""Each run's name, the run that it starts from, and what is particular to its plan."""
+
+
+def run(arguments: Namespace) -> None:
+    torch.set_num_threads(1)
+    out, runs, results = claim(arguments), dict[str, Checkpoint](), {}
+    for name in RUNS if arguments.overwrite else ():
+        clear(out / name)
+    for name, (parent_name, keys) in RUNS.items():
+        print(name, file=sys.stderr)
+        parent = runs[parent_name] if parent_name else None
+        plan = make_plan(
+            {}, parent.plan if parent else None, seed=arguments.seed, **keys
+        ).shortened(arguments.scale)
+        runs[name] = checkpoint = begin(plan, parent, out / name, arguments.resume)
+        train(checkpoint, out / name)
+        publish(checkpoint, out / name)
+        results[name] = _measure(checkpoint, parent) | {"paper": _PAPERS_RATES.get(name)}
+    (out / "results.json").write_text(json.dumps(results, indent=2))
+    draw_figures(runs, out / "figures.png")
+    _tabulate(results)
+
+
+def _measure(checkpoint: Checkpoint, parent: Checkpoint | None) -> dict[str, Any]:
+    plan = checkpoint.plan
+
+    def rate(weights: Checkpoint) -> float:
+        return score(network_keeper(weights.network(plan)), plan.arena, _TEST_SHOTS, plan.seed).rate
+
+    good = (row["steps"] for row in checkpoint.metrics if row["save_rate"] >= _GOOD[plan.method])
+    return {
+        "steps": checkpoint.steps,
+        "before": parent and rate(parent),
+        "after": rate(checkpoint),
+        "good_rate": _GOOD[plan.method],
+        "steps_to_good_rate": next(good, None),
+    }
+
+
+def _tabulate(results: dict[str, dict[str, Any]]) -> None:
+    def shown(value: float | None, form: str) -> str:
+        return "-" if value is None else format(value, form)
+
+    print(f"Save rates on {_TEST_SHOTS:,} unseen shots, before and after each run")
+    print(f"{'run':<24}{'steps':>10}{'before':>9}{'after':>9}{'paper':>7}   first validation at")
+    for name, row in results.items():
+        print(
+            f"{name:<24}{row['steps']:>10,}{shown(row['before'], '.2%'):>9}{row['after']:>9.2%}"
+            f"{shown(row['paper'], '.0%'):>7}   {row['good_rate']:.1%}: "
+            f"step {shown(row['steps_to_good_rate'], ',.0f')}"
+        )

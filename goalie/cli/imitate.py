@@ -1,0 +1,92 @@
+"""`goalie imitate`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from goalie.bags.recording import read_recording
+from goalie.bags.transitions import observations
+from goalie.cli.out_folder import claim
+from goalie.cli.train import settings
+from goalie_core.errors import GoalieError
+from goalie_core.field import nearest_actions
+from goalie_core.table import Table
+from goalie_core.table_file import load_table
+from goalie_core.timing import Timing
+from goalie_learning.imitation.demonstrations import Demonstration
+from goalie_learning.imitation.experts import load_expert
+from goalie_learning.imitation.loop import imitate, recorded_teacher, simulated_teacher
+from goalie_learning.imitation.settings import ACTIVE
+from goalie_learning.networks import ACTIONS
+from goalie_learning.plan import imitation_plan
+from goalie_learning.training import METRICS, POLICY, publish, write_metrics
+
+_ARCHITECTURES = {"centres": "centres", "cnn": "paper", "lstm": "lstm"}
+
+
+def run(arguments: Namespace) -> None:
+    torch.set_num_threads(1)
+    table, method = arguments.table and load_table(arguments.table), arguments.method
+    if arguments.active and (method != "dagger" or arguments.bag):
+        raise GoalieError("--active is for --method dagger, with an expert that can be asked")
+    changes = (ACTIVE if arguments.active else {}) | settings(arguments.set)
+    rounds = _recorded_rounds(arguments.bag, table, method)
+    changes |= {"rounds": len(rounds)} if rounds else {}
+    plan = imitation_plan(
+        method,
+        changes,
+        table=table,
+        architecture=_ARCHITECTURES[arguments.model],
+        seed=arguments.seed,
+    )
+    assert plan.imitation is not None
+    if rounds:
+        teacher = recorded_teacher(rounds)
+    else:
+        teacher = simulated_teacher(
+            load_expert(arguments.expert), plan.imitation, plan.arena, plan.seed
+        )
+    out = claim(arguments)
+    checkpoint = imitate(plan, teacher)
+    write_metrics(checkpoint.metrics, out / METRICS)
+    result, labels = publish(checkpoint, out), checkpoint.metrics[-1]["labels"]
+    print(
+        f"{out / POLICY} saves {result.rate:.2%} of {result.shots:,} unseen shots, "
+        f"from {labels:,} labels"
+    )
+
+
+def _recorded_rounds(
+    bags: list[Path], table: Table | None, method: str
+) -> list[list[Demonstration]]:
+    if not bags:
+        return []
+    if table is None or method not in ("bc", "dagger"):
+        raise GoalieError(
+            "--bag needs the --table that it was recorded on, and --method bc or dagger"
+        )
+    rounds = [_demonstrations(bag, table, with_approval=method == "dagger") for bag in bags]
+    return rounds if method == "dagger" else [[shot for shots in rounds for shot in shots]]
+
+
+def _demonstrations(bag: Path, table: Table, with_approval: bool) -> list[Demonstration]:
+    """A person's actions. For DAgger, a save that they left alone counts too."""
+    demonstrations, by_hand = [], 0
+    for shot in read_recording(bag, table).shots:
+        if not shot.in_play:
+            continue
+        seen = [observation for _, observation in observations(shot, Timing.for_table(table))]
+        shares = np.array([shot.shares[index] for index in shot.in_play], float)
+        theirs = np.array([shot.by_hand[index] for index in shot.in_play])
+        approved = with_approval and shot.outcome == "save" and not theirs.any()
+        labels = np.eye(ACTIONS)[nearest_actions(np.nan_to_num(shares))]
+        labels *= ((theirs | approved) & np.isfinite(shares))[:, None]
+        by_hand += theirs.sum()
+        if labels.any():
+            frames, recent = (np.concatenate(part) for part in zip(*seen, strict=True))
+            demonstrations.append(Demonstration(frames, recent, labels))
+    if not by_hand:
+        raise GoalieError(f"{bag} has no demonstrations: nobody drove by hand during a shot in it")
+    return demonstrations

@@ -1,0 +1,1 @@
+"""The nodes as data, and the two ways to start them."""

@@ -1,0 +1,62 @@
+"""A graph as a launch description."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import pydantic
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from goalie.graph.launcher import clean_up_after
+from goalie.graph.nodes import NodeSpec
+from goalie_core.errors import GoalieError
+from goalie_core.process import LAUNCHER_PID
+
+
+def describe(options_class: Any, graph: Callable[[Any], list[NodeSpec]]) -> LaunchDescription:
+    def nodes(context: LaunchContext) -> list[Node]:
+        given = {
+            each.name: context.launch_configurations[each.name] for each in fields(options_class)
+        }
+        try:
+            options = pydantic.TypeAdapter(options_class).validate_python(given)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            raise GoalieError(f"{fault['loc'][0]}:={fault['input']}: {fault['msg']}") from None
+        return [_action(node) for node in graph(options)]
+
+    arguments = [
+        DeclareLaunchArgument(
+            each.name, default_value=str(each.default), description=each.metadata["help"]
+        )
+        for each in fields(options_class)
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])
+
+
+def _action(node: NodeSpec) -> Node:
+    def on_exit(exited: Any, _: LaunchContext) -> Shutdown:
+        clean_up_after(node, exited.returncode)  # not as an action: none starts during a shutdown
+        return Shutdown(reason=f"the {node.name} node ended")
+
+    values = {
+        name: ParameterValue(value, value_type=type(value))
+        for name, value in node.parameters.items()
+    }
+    return Node(
+        executable=sys.executable,  # works for a pip install too, which has no ament index
+        arguments=["-m", node.module],
+        name=node.name,
+        exec_name=node.name,
+        namespace=node.namespace,
+        parameters=[values],
+        remappings=list(node.remaps.items()),
+        additional_env={LAUNCHER_PID: str(os.getpid())},
+        output="screen",
+        on_exit=on_exit,
+    )

@@ -1,0 +1,1 @@
+"""The paper's experiment, the lecture's, and matches played in one process."""

@@ -1,0 +1,53 @@
+"""Perception, a keeper and the drive on a simulated table, in one process and without ROS."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from goalie.calibration.rig import SimulatedRig
+from goalie_core.field import Picture
+from goalie_core.lens import lens_of
+from goalie_core.motors import Pair
+from goalie_core.table import Table
+from goalie_drive.driver import WATCH_EVERY, Driver
+from goalie_perception.pipeline import Perception, Sighting
+from goalie_policy.player import Player
+from goalie_policy.policy_file import Policy
+from goalie_sim.world import World
+
+Keeper = Callable[[Sighting, float], float | None]
+
+
+class Moment(NamedTuple):
+    picture: Picture
+    sighting: Sighting
+    share: float | None
+    commands: Pair
+
+
+def learned_keeper(policy: Policy, table: Table) -> Keeper:
+    player = Player(policy, table)
+    return lambda sighting, now: player.decide(sighting.observation, now).share
+
+
+def play(
+    world: World, table: Table, keeper: Keeper, shots: int, driver: Driver | None = None
+) -> Iterator[Moment]:
+    """`table` is what the keeper is told. Of `world`, it has only pictures and commands."""
+    perception = Perception(table, world.camera.view.size, lens_of(table.camera))
+    driver = driver or Driver(table)
+    driver.arm_when_ready = True
+    world.shoot(shots)
+    rig = SimulatedRig(world)
+    while not world.finished:
+        picture, now = rig.picture(world.now + WATCH_EVERY), world.now
+        if picture is None:
+            if overdue := driver.watch(now):
+                world.command(*overdue)
+            continue
+        sighting = perception.see(picture, now)
+        if sighting.rover:
+            driver.see(sighting.rover, now)
+        share = keeper(sighting, now)
+        commands = driver.act(share, now)
+        world.command(*commands)
+        yield Moment(picture, sighting, share, commands)

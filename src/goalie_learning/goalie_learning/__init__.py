@@ -1,0 +1,1 @@
+"""Networks, Q-learning, imitation, evaluation, export and reports."""

@@ -1,0 +1,68 @@
+"""Experts. Each labels the states that it is asked about with an action from 0 to 6."""
+
+import pkgutil
+import runpy
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goalie_core.errors import GoalieError
+from goalie_core.field import ACTION_SPEEDS, nearest_actions
+from goalie_core.situation import Situation
+from goalie_learning.evaluation import Keeper, learned_keeper, scripted_keeper
+from goalie_policy.policy_file import Policy
+from goalie_policy.scripted import intercept
+from goalie_sim.task import Mask, Task
+
+Actions = NDArray[np.int64]
+Expert = Callable[[Task, Mask], Actions]
+"""Gives an action for each lane in the mask."""
+
+
+def from_keeper(keeper: Keeper) -> Expert:
+    return lambda task, asked: nearest_actions(keeper(task)[asked])
+
+
+def from_function(function: Callable[..., Any]) -> Expert:
+    """`function(frames, situation)` is given one state, and returns its action."""
+
+    def expert(task: Task, asked: Mask) -> Actions:
+        frames, situations = task.observe().frames[asked], np.transpose(task.situation())[asked]
+        actions = [
+            function(stack, Situation(*row))
+            for stack, row in zip(frames, situations.tolist(), strict=True)
+        ]
+        for action in actions:
+            if not isinstance(action, int | np.integer) or not 0 <= action < len(ACTION_SPEEDS):
+                raise GoalieError(
+                    f"the expert must return a whole number from 0 to 6, not {action!r:.40}"
+                )
+        return np.array(actions, np.int64)
+
+    return expert
+
+
+def load_expert(name: str) -> Expert:
+    """`interceptor`, a policy.onnx, or a function as `file.py:name` or `module:name`."""
+    if name == "interceptor":
+        return from_keeper(scripted_keeper(intercept))
+    source, _, function = name.rpartition(":")
+    if not source or Path(name).is_file():
+        policy = Policy(name)
+        if policy.state_size:  # its state would not follow the questions and rollouts
+            raise GoalieError(f"{name}: a recurrent policy cannot be the expert")
+        return from_keeper(learned_keeper(policy))
+    try:
+        found = (
+            runpy.run_path(source)[function]
+            if source.endswith(".py")
+            else pkgutil.resolve_name(name)
+        )
+    except (OSError, KeyError, ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise GoalieError(f"the expert {name} cannot be loaded: {error!r}") from None
+    if not callable(found):
+        raise GoalieError(f"the expert {name} is not a function")
+    return from_function(found)

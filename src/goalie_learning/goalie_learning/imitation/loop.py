@@ -1,0 +1,106 @@
+"""The loop that every method shares: gather labelled shots, fit a network, validate it.
+
+The methods differ in who plays while gathering, and in what is kept.
+
+    method   who plays                                learns from     the result
+    bc       the expert                               its one round   that network
+    dagger   the expert or the newest network         all rounds      the best on validation
+    smile    the expert or any network, oldest most   this round      the mixture, less the expert
+    searn    the expert or any network, newest most   this round      the mixture, less the expert
+"""
+
+import copy
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from tqdm import tqdm
+
+from goalie_core.errors import GoalieError
+from goalie_learning.arena import TRAINING, VALIDATION, Arena
+from goalie_learning.checkpoint import Checkpoint
+from goalie_learning.evaluation import score
+from goalie_learning.imitation.augmentation import Augmenter
+from goalie_learning.imitation.demonstrations import Demonstration
+from goalie_learning.imitation.experts import Expert
+from goalie_learning.imitation.gathering import Gatherer
+from goalie_learning.imitation.models import Vote
+from goalie_learning.imitation.settings import Imitation
+from goalie_learning.imitation.supervised import Examples, fit
+from goalie_learning.networks import QNetwork
+from goalie_learning.plan import Plan
+from goalie_learning.training import network_keeper
+
+_HELD_OUT_EVERY = 7
+_MOST_LANES = 1000  # gathering holds a second copy of each lane's frames
+
+Teacher = Callable[[Sequence[QNetwork]], tuple[list[Demonstration], int]]
+"""Given the networks so far, a round's shots and the count of labels used in all rounds."""
+
+
+def shares_of_play(settings: Imitation, networks: int) -> list[float]:
+    """Each network's share, oldest first. The rest, `expert_decay ** networks`, is the expert's."""
+    kept = settings.expert_decay
+    if not settings.mixes:
+        return [1 - kept**networks] if networks else []
+    shares = [(1 - kept) * kept**age for age in range(networks)]
+    return shares if settings.method == "smile" else shares[::-1]
+
+
+def simulated_teacher(expert: Expert, settings: Imitation, arena: Arena, seed: int) -> Teacher:
+    rng = np.random.default_rng([seed, TRAINING])
+    gatherer = Gatherer(expert, settings, rng)
+
+    def teach(networks: Sequence[QNetwork]) -> tuple[list[Demonstration], int]:
+        players = networks if settings.mixes else networks[-1:]
+        shares = shares_of_play(settings, len(networks))
+        shots = []
+        for start in range(0, settings.shots, _MOST_LANES):
+            task = arena.task(min(_MOST_LANES, settings.shots - start), rng)
+            shots += gatherer.gather(task, players, shares)
+        return shots, gatherer.questions
+
+    return teach
+
+
+def recorded_teacher(rounds: list[list[Demonstration]]) -> Teacher:
+    """Each recording is a round that was played and labelled on the table."""
+    counts = np.cumsum([sum(shot.labelled.sum() for shot in shots) for shots in rounds])
+    return lambda networks: (rounds[len(networks)], int(counts[len(networks)]))
+
+
+def imitate(
+    plan: Plan, teacher: Teacher, arena: Arena | None = None, quiet: bool = False
+) -> Checkpoint:
+    settings, arena = plan.imitation, arena or plan.arena
+    assert settings is not None
+    rng, network, networks = np.random.default_rng(plan.seed), plan.new_member(), list[QNetwork]()
+    examples, held_out = Examples(network, plan.stride), Examples(network, plan.stride)
+    checkpoint, best, seconds = Checkpoint(plan=plan, weights={}, finished=True), 0.0, 0.0
+    for _ in tqdm(range(settings.rounds), unit="round", disable=quiet):
+        began = time.perf_counter()
+        shots, labels = teacher(networks)
+        if settings.method == "bc":
+            held_out.add(shots[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY])
+            shots = [shot for index, shot in enumerate(shots, 1) if index % _HELD_OUT_EVERY]
+        examples = (Examples(network, plan.stride) if settings.mixes else examples).add(shots)
+        if settings.augment:
+            augmenter = Augmenter(shots)
+            examples.add(augmenter.perturbed(shot, rng) for shot in shots * settings.augment)
+        if not examples:
+            raise GoalieError("the expert gave no labels to learn from: play more shots a round")
+        network = copy.deepcopy(network)
+        loss = fit(network, examples, held_out, settings, rng)
+        networks.append(network)
+        seconds += time.perf_counter() - began
+
+        shares = shares_of_play(settings, len(networks))
+        result = Vote(list(networks), shares) if settings.mixes else network
+        keeper = network_keeper(result)
+        rate = score(keeper, arena, settings.validation_shots, plan.seed, VALIDATION).rate
+        checkpoint.metrics.append(
+            {"labels": labels, "seconds": seconds, "save_rate": rate, "loss": loss}
+        )
+        if settings.mixes or rate >= best:
+            checkpoint.weights, best = result.state_dict(), rate
+    return checkpoint

@@ -1,0 +1,132 @@
+"""Everything that decides a run, so that the same plan always gives the same policy."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pydantic
+import torch
+
+from goalie_core.section import validated
+from goalie_core.table import Table
+from goalie_core.timing import Timing
+from goalie_learning.arena import Arena
+from goalie_learning.imitation.models import RecurrentNetwork, Vote
+from goalie_learning.imitation.settings import TUNED, Imitation
+from goalie_learning.networks import CentresNetwork, PaperNetwork, QNetwork
+from goalie_learning.recipes import Architecture, Method, Recipe, Start, tuned_recipe
+from goalie_policy.policy_file import Metadata, table_figures
+
+_PAPER_SHOT_STEPS = 20
+_NOISE_FLOOR = 56
+"""Tables need none: perception filters their noise, and their greys carry fine positions."""
+
+
+class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
+    recipe: Recipe
+    table: Table | None = None
+    look: str = "plain"
+    method: Method = "fast"
+    architecture: Architecture = "centres"
+    seed: int = pydantic.Field(0, ge=0, lt=2**63)
+    until: float | None = pydantic.Field(None, gt=0, le=1)
+    freeze_convolutions: bool = False
+    imitation: Imitation | None = None
+    """If given, the run imitates, and only `width` in the recipe applies."""
+
+    @pydantic.model_validator(mode="after")
+    def _parts_agree(self) -> Plan:
+        if self.method == "paper" and self.recipe.lanes != 1:
+            raise ValueError("the paper's recipe plays one lane")
+        Arena(self.table, look=self.look)
+        if self.freeze_convolutions and self.architecture != "paper":
+            raise ValueError("only the paper's network has convolutions to freeze")
+        if self.architecture == "lstm" and (self.imitation is None or self.imitation.mixes):
+            raise ValueError("the LSTM learns by bc or dagger only")
+        return self
+
+    @property
+    def stride(self) -> int:
+        """Camera frames in one step of the policy."""
+        if self.table is None:
+            return 1
+        return round(Timing.for_table(self.table).step_period * self.table.camera.fps)
+
+    @property
+    def arena(self) -> Arena:
+        if self.table is None:
+            return Arena(look=self.look)
+        timing = Timing.for_table(self.table)
+        # The replay memory needs each frame to move along the stack by one place a step.
+        return Arena(
+            self.table, Timing.even(timing.step_period) if self.method == "paper" else timing
+        )
+
+    @property
+    def metadata(self) -> Metadata:
+        table, timing = self.table, self.arena.timing
+        if table is None or timing is None:
+            return Metadata()
+        return Metadata(**timing._asdict(), table=table_figures(table))
+
+    def shortened(self, scale: float) -> Plan:
+        """The same schedules, in a share of the steps."""
+        recipe = self.recipe
+        steps = {
+            name: math.ceil(getattr(recipe, name) * scale)
+            for name in ("steps", "exploration_steps")
+        }
+        reports = min(recipe.reports, math.ceil(steps["steps"] / 200))
+        return self.model_copy(
+            update={"recipe": recipe.model_copy(update=steps | {"reports": reports})}
+        )
+
+    def new_network(self) -> QNetwork:
+        if self.imitation and self.imitation.mixes:
+            rounds = self.imitation.rounds
+            return Vote([self.new_member() for _ in range(rounds)], [1.0] * rounds)
+        return self.new_member()
+
+    def new_member(self) -> QNetwork:
+        torch.manual_seed(self.seed)
+        width, table, timing = self.recipe.width, self.table, self.arena.timing
+        if self.architecture == "paper":
+            network = PaperNetwork(width)
+            if self.freeze_convolutions:
+                network.freeze_convolutions()
+            return network
+        make = (
+            partial(RecurrentNetwork, stride=self.stride)
+            if self.architecture == "lstm"
+            else CentresNetwork
+        )
+        if table is None or timing is None:
+            return make(width, [1 / _PAPER_SHOT_STEPS] * 3, _NOISE_FLOOR, False)
+        shot_time = table.contact_y / float(np.mean(table.ball.speed))
+        gaps = [(older - newer) / shot_time for older, newer in pairwise(timing.frame_ages)]
+        return make(width, gaps, 0, True)
+
+
+def make_plan(changes: dict[str, str], parent: Plan | None, **keys: Any) -> Plan:
+    """The tuned recipe with `changes`. What `keys` leave open follows any parent."""
+    method = keys.get("method") or (parent.method if parent else "fast")
+    own_architecture: Architecture = "paper" if method == "paper" else "centres"
+    architecture = keys.get("architecture") or (parent.architecture if parent else own_architecture)
+    start: Start = (
+        "scratch" if parent is None else "imitation" if parent.imitation else "q-learning"
+    )
+    recipe = tuned_recipe(method, architecture, bool(keys.get("table")), start).model_dump()
+    if parent:
+        recipe["width"] = parent.recipe.width
+    keys |= {"recipe": recipe | changes, "method": method, "architecture": architecture}
+    return validated(Plan, keys, "the run's settings")
+
+
+def imitation_plan(method: str, changes: dict[str, Any], **keys: Any) -> Plan:
+    tuned = TUNED[method] | ({"augment": 0} if keys["architecture"] == "lstm" else {})
+    tuned |= {"batch": 64, "learning_rate": 1e-3} if keys["architecture"] == "paper" else {}
+    return make_plan({}, None, imitation=tuned | changes | {"method": method}, **keys)

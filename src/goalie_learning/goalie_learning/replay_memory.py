@@ -1,0 +1,61 @@
+"""A replay memory for one lane that holds each frame once, not once for every stack it is in."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goalie_core.field import FRAMES, SIZE, Floats
+from goalie_core.timing import RECENT_STEPS
+from goalie_learning.learner import Step
+from goalie_sim.task import Mask, Observation
+
+
+class ReplayMemory:
+    """A ring of frames. A slot is `acted` if the stack that ends in it was acted on."""
+
+    def __init__(self, capacity: int) -> None:
+        self._frames = np.zeros((capacity, SIZE, SIZE), np.uint8)
+        self._recent = np.zeros((capacity, RECENT_STEPS), np.float32)
+        self._actions, self._rewards = np.zeros(capacity, np.int64), np.zeros(capacity, np.float32)
+        self._ended, self._acted = np.zeros(capacity, bool), np.zeros(capacity, bool)
+        self._newest, self._filled = -1, 0
+
+    def __len__(self) -> int:
+        return self._filled
+
+    def begin(self, observation: Observation) -> None:
+        """A shot's first observation shares no frame with the one before."""
+        for age in range(FRAMES):
+            self._push(observation, age)
+
+    def add(self, step: Step, then_seen: Observation) -> None:
+        slot = self._newest
+        self._actions[slot], self._rewards[slot] = step.actions[0], step.rewards[0]
+        self._ended[slot], self._acted[slot] = step.ended[0], True
+        if step.ended[0]:
+            self.begin(then_seen)
+        else:
+            self._push(then_seen, -1)
+
+    def sample(
+        self, count: int, rng: np.random.Generator
+    ) -> tuple[Observation, NDArray[np.int64], Floats, Mask, Observation]:
+        slots = np.zeros(0, np.int64)
+        while len(slots) < count:
+            drawn = rng.integers(self._filled, size=2 * count)
+            slots = np.concatenate([slots, drawn[self._acted[drawn]]])[:count]
+        before, after = self._observations(slots), self._observations(slots + 1)
+        return before, self._actions[slots], self._rewards[slots], self._ended[slots], after
+
+    def _observations(self, slots: NDArray[np.int64]) -> Observation:
+        stacks = slots[:, None] + np.arange(1 - FRAMES, 1)
+        return Observation(
+            self._frames.take(stacks, 0, mode="wrap"), self._recent.take(slots, 0, mode="wrap")
+        )
+
+    def _push(self, observation: Observation, age: int) -> None:
+        capacity = len(self._frames)
+        self._newest, self._filled = (self._newest + 1) % capacity, min(self._filled + 1, capacity)
+        self._frames[self._newest] = observation.frames[0, age]
+        self._recent[self._newest, : observation.recent.shape[1]] = observation.recent[0]
+        # The next three stacks have now lost their oldest frames.
+        self._acted.put(self._newest + np.arange(FRAMES), False, mode="wrap")

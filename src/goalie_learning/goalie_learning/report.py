@@ -1,0 +1,83 @@
+"""report.html: one run's curves, goals and play, in a single file."""
+
+import base64
+import io
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from goalie_core.field import Floats
+from goalie_core.files import write_atomically
+from goalie_learning.arena import TEST
+from goalie_learning.checkpoint import Checkpoint
+from goalie_learning.evaluation import Keeper, Score, play_shots
+
+TEST_SHOTS = 2000
+_CURVES = {"save_rate": "Save rate (validation)", "average_q": "Average Q", "loss": "Loss"}
+_UNUSED = {"fast": {"memory"}, "paper": {"rollout", "trace"}}
+_ANIMATION_STEPS = 160
+
+
+def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
+    plan = checkpoint.plan
+    saved, places = play_shots(keeper, plan.arena, TEST_SHOTS, plan.seed, TEST)
+    result = Score(TEST_SHOTS, int(saved.sum()))
+    template = jinja2.Template(
+        Path(__file__).with_name("report.html.jinja").read_text(), autoescape=True
+    )
+    page = template.render(
+        name=path.resolve().parent.name,
+        plan=plan,
+        last=checkpoint.metrics[-1],
+        score=result,
+        settings=(plan.imitation or plan.recipe).model_dump(
+            exclude={"method", *_UNUSED[plan.method]}
+        )
+        | (plan.metadata.table or {}),
+        charts=[_embedded(chart, "svg+xml") for chart in _charts(checkpoint, places[~saved])],
+        animation=_embedded(_animation(checkpoint, keeper), "gif"),
+    )
+    write_atomically(path, page.encode())
+    return result
+
+
+def _charts(checkpoint: Checkpoint, goal_places: Floats) -> list[bytes]:
+    figure = Figure(figsize=(4.4, 2.9))
+    figure.subplots_adjust(left=0.14, right=0.96, bottom=0.17, top=0.89)
+    axes, charts = figure.subplots(), []
+
+    def finish(title: str, across: str) -> None:
+        axes.set(title=title, xlabel=across)
+        axes.spines[["top", "right"]].set_visible(False)
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+        charts.append(svg.getvalue())
+        axes.clear()
+
+    unit = "labels" if checkpoint.plan.imitation else "steps"
+    steps = [row[unit] / 1000 for row in checkpoint.metrics]
+    for name, title in _CURVES.items():
+        if name in checkpoint.metrics[0]:
+            axes.plot(steps, [row[name] for row in checkpoint.metrics], ".-", markersize=3)
+            finish(title, f"thousand {unit}")
+    counts, _, _ = axes.hist(goal_places, bins=25, range=(0, 1), color="tab:red")
+    axes.set_ylim(0, max(5, 1.1 * np.max(counts)))
+    finish(f"Where the goals go in ({len(goal_places)})", "left wall to right wall")
+    return charts
+
+
+def _animation(checkpoint: Checkpoint, keeper: Keeper) -> bytes:
+    task, frames = checkpoint.plan.arena.task(1, np.random.default_rng(1)), []
+    for _ in range(_ANIMATION_STEPS):
+        frames.append(Image.fromarray(task.observe().frames[0, -1]))
+        task.restart(task.step(keeper(task)) != 0)
+    gif = io.BytesIO()
+    frames[0].save(gif, "gif", save_all=True, append_images=frames[1:], duration=50, loop=0)
+    return gif.getvalue()
+
+
+def _embedded(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

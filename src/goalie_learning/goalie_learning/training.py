@@ -1,0 +1,162 @@
+"""A training run, from its plan to the files in its folder."""
+
+import csv
+import io
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from goalie_core.errors import GoalieError
+from goalie_core.field import ACTION_SPEEDS
+from goalie_core.files import write_atomically
+from goalie_learning.arena import TRAINING, VALIDATION
+from goalie_learning.checkpoint import CHECKPOINT, Checkpoint, Metrics, load_checkpoint
+from goalie_learning.evaluation import Keeper, Score, score
+from goalie_learning.export import export
+from goalie_learning.fast_learner import FastLearner
+from goalie_learning.learner import Learner, RealSteps, Tally
+from goalie_learning.networks import Mind, QNetwork
+from goalie_learning.paper_learner import PaperLearner
+from goalie_learning.plan import Plan
+from goalie_learning.report import write_report
+
+POLICY, METRICS, REPORT = "policy.onnx", "metrics.csv", "report.html"
+_VALIDATION_SHOTS = 250
+_CONFIRMING_SHOTS = 2000
+
+
+def begin(plan: Plan, parent: Checkpoint | None, run: Path, resume: bool = False) -> Checkpoint:
+    """Where a resumed run has got to. Otherwise step 0, with fresh weights or the parent's."""
+    if resume and (run / CHECKPOINT).exists():
+        checkpoint = load_checkpoint(run)
+        if checkpoint.plan != plan:
+            raise GoalieError(
+                f"{run} was started with other settings, so it cannot be resumed with these"
+            )
+        return checkpoint
+    if resume and (run / POLICY).exists():
+        raise GoalieError(f"{run} has a policy but no {CHECKPOINT}, so it cannot be resumed")
+    clear(run)
+    weights = (parent.network(plan) if parent else plan.new_network()).state_dict()
+    return Checkpoint(
+        plan=plan, weights=weights, teacher=weights if plan.recipe.teacher_steps else None
+    )
+
+
+def clear(run: Path) -> None:
+    """Make the folder ready for a new run. Files that are not a run's own stay."""
+    run.mkdir(parents=True, exist_ok=True)
+    for stale in (CHECKPOINT, POLICY, METRICS, REPORT):
+        (run / stale).unlink(missing_ok=True)
+
+
+def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = False) -> None:
+    """Carry the checkpoint on to the end of its plan, saving it at every report.
+
+    Each stretch between reports has its own seed, so resuming changes no shot that follows.
+    """
+    if checkpoint.finished:
+        return
+    plan, recipe = checkpoint.plan, checkpoint.plan.recipe
+    learner_class = PaperLearner if plan.method == "paper" else FastLearner
+    learner = learner_class(checkpoint.network().to(device), recipe)
+    learner.steps = checkpoint.steps
+    learner.real = RealSteps(*checkpoint.real_steps) if checkpoint.real_steps else None
+    if checkpoint.teacher:
+        learner.teacher = plan.new_network().to(device)
+        learner.teacher.load_state_dict(checkpoint.teacher)
+    if checkpoint.optimiser:
+        learner.optimiser.restore(checkpoint.optimiser)
+    if not checkpoint.metrics:
+        _report(checkpoint, learner, run, 0.0)
+    bar = tqdm(
+        total=recipe.steps, initial=learner.steps, unit="step", unit_scale=True, disable=quiet
+    )
+    with bar, _denormals_flushed():
+        while not checkpoint.finished:
+            stretch = learner.steps * recipe.reports // recipe.steps + 1
+            rng, began = np.random.default_rng([plan.seed, TRAINING, stretch]), time.perf_counter()
+            task = plan.arena.task(recipe.lanes, rng, training=True)
+            learner.learn(task, rng, math.ceil(recipe.steps * stretch / recipe.reports))
+            _report(checkpoint, learner, run, time.perf_counter() - began)
+            bar.set_postfix_str(f"saves {checkpoint.metrics[-1]['save_rate']:.1%}", refresh=False)
+            bar.update(min(learner.steps, recipe.steps) - bar.n)
+
+
+def publish(checkpoint: Checkpoint, run: Path) -> Score:
+    """Write the policy and the report. Gives the policy's score on unseen shots."""
+    plan, network = checkpoint.plan, checkpoint.network()
+    export(network, plan.metadata, plan.arena.task(64, np.random.default_rng(0)), run / POLICY)
+    result = write_report(checkpoint, network_keeper(network), run / REPORT)
+    checkpoint.test_save_rate = result.rate
+    checkpoint.save(run)
+    return result
+
+
+def network_keeper(network: QNetwork) -> Keeper:
+    mind = Mind(network)
+    return lambda task: ACTION_SPEEDS[mind.values(task).argmax(axis=1)]
+
+
+def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float) -> None:
+    plan, tally, learner.tally = checkpoint.plan, learner.tally, Tally()
+    rate, reached = validate(network_keeper(learner.network), plan)
+    earlier = checkpoint.metrics[-1]["seconds"] if checkpoint.metrics else 0.0
+    checkpoint.metrics.append(
+        {
+            "steps": learner.steps,
+            "seconds": earlier + seconds,
+            "shots": len(checkpoint.outcomes) + len(tally.outcomes),
+            "save_rate": rate,
+            "average_q": _mean(tally.best_values),
+            "loss": _mean(tally.losses),
+            "exploration": learner.exploration,
+            "learning_rate": learner.learning_rate,
+        }
+    )
+    outcomes = torch.tensor(tally.outcomes, dtype=torch.int8)
+    checkpoint.outcomes = torch.cat([checkpoint.outcomes, outcomes])
+    checkpoint.weights = learner.network.state_dict()
+    checkpoint.optimiser = learner.optimiser.state
+    checkpoint.steps = learner.steps
+    checkpoint.finished = reached or learner.steps >= plan.recipe.steps
+    checkpoint.save(run)
+    write_metrics(checkpoint.metrics, run / METRICS)
+
+
+def validate(keeper: Keeper, plan: Plan) -> tuple[float, bool]:
+    """The save rate, and whether it is surely at least `plan.until`."""
+    result = score(keeper, plan.arena, _VALIDATION_SHOTS, plan.seed, VALIDATION)
+    if plan.until is None or result.rate < plan.until:
+        return result.rate, False
+    shots = min(max(_CONFIRMING_SHOTS, round(10 / (1.0001 - plan.until))), 20_000)
+    result = score(keeper, plan.arena, shots, plan.seed, VALIDATION)
+    return result.rate, result.interval[0] >= plan.until or result.saves == shots
+
+
+def write_metrics(rows: list[Metrics], path: Path) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: f"{value:.10g}" for name, value in row.items()} for row in rows)
+    write_atomically(path, text.getvalue().encode())
+
+
+@contextmanager
+def _denormals_flushed() -> Iterator[None]:
+    """Adam's averages for idle units decay into numbers that a CPU is very slow with."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def _mean(values: list[float]) -> float:
+    return float(np.mean(values)) if values else math.nan
