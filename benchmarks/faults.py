@@ -21,14 +21,14 @@ from diagnostic_msgs.msg import DiagnosticArray
 from benchmarks.commands import Running, wait_until
 from benchmarks.stand_in import StandIn, isolate
 from goalie.graph.nodes import MODULES
-from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
+from goalie_core.table_file import INFRARED_TABLE, load_table, update_table
 
 INPUTS = ("camera", "perception", "policy")
 NODES = (*INPUTS, "drive", "page", "recorder")
 FAULTS = ("kill", "freeze", "restart")
 PROMISE = 0.2
 LONG_FREEZE = 2.5
-TABLE = load_table(DEFAULT_TABLE).replace(
+TABLE = load_table(INFRARED_TABLE).replace(
     field={"width": 2.0, "length": 2.4},
     rover={"length": 0.4, "marker_spacing": 0.3},
     camera={"topic": "/relayed/image_raw"},

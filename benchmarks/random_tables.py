@@ -1,23 +1,40 @@
 """Tables drawn from the whole range that goalie must work on."""
 
+import colorsys
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from goalie_core.colours import bgr_of, difference, hex_of
 from goalie_core.lens import Optics
 from goalie_core.table import Corners, Lens, Table
 from goalie_core.view import view_of
-from goalie_sim.camera import Flaws
+from goalie_sim.infrared_camera import Darkroom
+from goalie_sim.room import Room, Thing
 
 SIZES = [(320, 240), (640, 480), (800, 600), (1280, 720), (1920, 1080)]
 FEWEST_LED_PIXELS = 10
+# In BGR: blue, green and black cloth, pine, oak, grey carpet and white board.
+FLOORS = [
+    (125, 80, 40),
+    (70, 110, 45),
+    (42, 40, 40),
+    (135, 175, 205),
+    (75, 110, 150),
+    (110, 112, 115),
+    (205, 208, 210),
+]
+BALLS = ["#ff8020", "#ff8020", "#f4f4f0", "#f4f4f0", "#e8e030", "#d82820", "#ff60a0", "#2868e0"]
+MARKERS = ["#40c848", "#30b8e0", "#e840b0", "#f0e030", "#3060e0", "#e03028"]
+SKINS = [(150, 180, 230), (120, 155, 210), (85, 120, 175), (55, 75, 110)]
 
 
 class RandomTable(NamedTuple):
     truth: Table
-    flaws: Flaws
+    room: Darkroom | Room
     told: Table
     """What its builder would write down: sizes, corners to the pixel, and the speed limit."""
     camera_info: Lens | None
@@ -67,7 +84,7 @@ def random_table(seed: int) -> RandomTable:
     spots = between(
         (-0.1 * width, 0, 0.004), (1.1 * width, 1.05 * length, 0.015), (rng.integers(2, 7), 3)
     )
-    flaws = Flaws(
+    room = Darkroom(
         ambient=between(5, 25),
         noise=between(2, 6),
         flicker=between(0, 0.12),
@@ -77,7 +94,78 @@ def random_table(seed: int) -> RandomTable:
         dropped_share=between(0, 0.05),
         hiding_share=between(0, 0.02),
     )
-    return RandomTable(truth, flaws, told, lens if rng.random() < 0.7 else None)
+    camera_info = lens if rng.random() < 0.7 else None
+    room = replace(
+        room, daylight=between(0, 40), arm=between(0, 70), damaged_share=between(0, 0.005)
+    )
+    return RandomTable(truth, room, told, camera_info)
+
+
+def in_room_light(drawn: RandomTable, seed: int) -> RandomTable:
+    """The same table, rover and camera, with a coloured ball and paper discs in place of LEDs."""
+    rng, table = np.random.default_rng([8, seed]), drawn.truth
+    between, width, length = rng.uniform, table.field.width, table.field.length
+
+    def one_of(choices: list):
+        return choices[rng.integers(len(choices))]
+
+    floor = one_of(FLOORS)
+    ball = one_of([each for each in BALLS if stands_out(bgr_of(each), floor)])
+    marker = one_of([each for each in MARKERS if difference(bgr_of(each), bgr_of(ball)) > 1.2])
+    diameter = table.ball.diameter
+    things = [
+        # Tape and a box of the ball's colour, and like balls and discs beside the table.
+        Thing(between((0.1, 0.15), (0.9, 0.7)) * (width, length), (0.15, 0.018), bgr_of(ball)),
+        Thing((width + 0.1, between(0, length)), (0.12, 0.2), bgr_of(ball)),
+        Thing((-0.07, between(0, length)), (diameter, diameter), bgr_of(ball), is_round=True),
+        Thing((-0.08, length), (0.04, 0.04), bgr_of(marker), is_round=True),
+    ]
+    if rng.random() < 0.4:  # a spare ball
+        place = between((0.1, 0.1), (0.9, 0.7)) * (width, length)
+        things.append(Thing(place, (diameter, diameter), bgr_of(ball), is_round=True))
+    spacing = table.rover.marker_spacing
+    room = Room(
+        dropped_share=drawn.room.dropped_share,
+        damaged_share=drawn.room.damaged_share,
+        floor=floor,
+        grain=between(0, 0.1),
+        line_colour=(40, 40, 40) if min(floor) > 130 else (225, 228, 230),
+        line_width=one_of([0, 0.005, 0.01, 0.018]),
+        things=tuple(things),
+        glare=tuple(between((0, 0, 0.03, 30), (1, 1, 0.15, 170), (rng.integers(3), 4)).tolist()),
+        unevenness=between(0, 0.45),
+        shadow=between(0.15, 0.5),
+        rover_colour=one_of([(35, 35, 35), (35, 35, 35), (95, 95, 98), (200, 200, 200)]),
+        marker_diameter=between(0.03, np.clip(0.6 * spacing, 0.03, 0.06)),
+        skin=one_of(SKINS),
+        stick_colour=one_of([(120, 175, 215), (235, 235, 235), bgr_of(ball)]),
+        blur=between(0.2, 3),
+        exposure_swing=between(0, 0.25),
+        white_balance_swing=between(0, 0.1),
+        bands=between(0, 0.08),
+        noise=between(1.5, 6),
+        jpeg_quality=one_of([None, 60, 85]),
+    )
+
+    def coloured(table: Table, ball: str, marker: str) -> Table:
+        lit = {"perception": "colour"}
+        return table.replace(camera=lit, ball={"colour": ball}, rover={"marker_colour": marker})
+
+    told = coloured(drawn.told, _guessed(ball, rng), _guessed(marker, rng))
+    return RandomTable(coloured(table, ball, marker), room, told, drawn.camera_info)
+
+
+def stands_out(ball: tuple, floor: tuple) -> bool:
+    """In hue, in saturation or in lightness: not white on pine, nor blue on blue."""
+    return difference(ball, floor) > 0.5 and math.dist(ball, floor) > 140
+
+
+def _guessed(colour: str, rng: np.random.Generator) -> str:
+    """As a person would guess it: up to 15 degrees out in hue, and more or less vivid."""
+    hue, saturation, value = colorsys.rgb_to_hsv(*bgr_of(colour)[::-1])
+    hue = (hue + rng.uniform(-15, 15) / 360) % 1
+    saturation, value = saturation * rng.uniform(0.8, 1.3), value * rng.uniform(0.8, 1.2)
+    return hex_of(colorsys.hsv_to_rgb(hue, min(saturation, 1), min(value, 255))[::-1])
 
 
 def _hang_camera(table: Table, rng: np.random.Generator) -> tuple[Lens, np.ndarray]:

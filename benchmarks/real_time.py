@@ -17,12 +17,12 @@ from goalie_core.table_file import update_table
 def afternoon(seed: int, shots: int, folder: Path) -> None:
     drawn, table = random_table(seed), folder / "table.yaml"
     update_table(table, drawn.told.model_dump(exclude_defaults=True))
-    with StandIn(drawn.truth, seed + 1, drawn.flaws, drawn.camera_info) as hardware:
+    with StandIn(drawn.truth, seed + 1, drawn.room, drawn.camera_info) as hardware:
         calibrating, _ = goalie("calibrate", "--table", table, "--yes")
     wall_speed = hardware.world.body["wall_speed"]
     training, _ = goalie("train", "--table", table, "--out", folder / "run")
 
-    with StandIn(drawn.truth, seed, drawn.flaws, drawn.camera_info) as hardware:
+    with StandIn(drawn.truth, seed, drawn.room, drawn.camera_info) as hardware:
         words = ["robot", "--table", table, "--policy", folder / "run/policy.onnx", "--arm"]
         robot = Running(words, folder / "log")
         world, off_line = hardware.world, 0.0

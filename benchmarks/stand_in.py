@@ -17,7 +17,8 @@ from goalie_core.messages import camera_info, stamp_at, write_image
 from goalie_core.motors import Pair
 from goalie_core.table import Lens, Table
 from goalie_core.wire import read_twist
-from goalie_sim.camera import Flaws
+from goalie_sim.infrared_camera import Darkroom
+from goalie_sim.room import Room
 from goalie_sim.world import World
 
 
@@ -56,7 +57,7 @@ class Peer:
             executor.spin_once(timeout_sec=0.05)
 
 
-def mono8(picture: Picture) -> Image:
+def raw_image(picture: Picture) -> Image:
     return write_image(Image(), picture, stamp_at(time.time()))
 
 
@@ -65,14 +66,14 @@ class StandIn(Peer):
         self,
         table: Table,
         seed: int = 0,
-        flaws: Flaws | None = None,
+        room: Room | Darkroom | None = None,
         lens: Lens | None = None,
         image_type: Any = Image,
         qos: Any = 1,
     ) -> None:
         super().__init__("stand_in")
-        self.world, self._table, self._lens = World(table, seed, flaws), table, lens
-        self.encode: Callable[[Picture], Any] = mono8
+        self.world, self._table, self._lens = World(table, seed, room), table, lens
+        self.encode: Callable[[Picture], Any] = raw_image
         """Makes each frame's message. None sends nothing."""
         self.commands: list[tuple[float, Pair]] = []
         self.last_message: Any = None

@@ -40,7 +40,7 @@ class Bystander:
 
     def tell(self, news: str) -> None: ...
 
-    def show_corners(self, corners: object) -> None: ...
+    def show(self, table: Table) -> None: ...
 
     def confirm_motion(self) -> None: ...
 
@@ -90,13 +90,13 @@ def reference_saves(truth: Table, seed: int, shots: int) -> int:
 
 
 def match(drawn: RandomTable, table: Table, player: Policy | Script, seed: int, shots: int) -> dict:
-    world, driver, referee = World(drawn.truth, seed, drawn.flaws), Driver(table), Referee(table)
+    world, driver, referee = World(drawn.truth, seed, drawn.room), Driver(table), Referee(table)
     is_policy = isinstance(player, Policy)
     keeper = learned_keeper(player, table) if is_policy else scripted_keeper(player, table, driver)
     off_line, wrong_calls = 0.0, shots
     for moment in play(world, table, keeper, shots, driver):
         off_line = max(off_line, abs(world.rover.y - table.field.length))
-        _, rover, ball = moment.sighting
+        rover, ball = moment.sighting.rover, moment.sighting.ball
         if call := referee.update(ball, rover and rover.x, world.now):
             wrong_calls -= [call] == world.outcomes[-1:]
     return {
@@ -112,7 +112,7 @@ def run_table(job: tuple[int, int, Path]) -> dict:
     seed, shots, scratch = job
     cv2.setNumThreads(1)
     drawn = random_table(seed)
-    world = World(drawn.truth, seed + 1, drawn.flaws)
+    world = World(drawn.truth, seed + 1, drawn.room)
     table = calibrate(drawn.told, SimulatedRig(world, drawn.camera_info), Bystander()).table
     began = time.perf_counter()
     policy = trained(table, scratch / str(seed))

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from benchmarks.commands import Running
 from benchmarks.stand_in import isolate
-from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
+from goalie_core.table_file import DEFAULT_TABLE, INFRARED_TABLE, load_table, update_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -34,6 +34,11 @@ def _own_ros_domain():
 
 @pytest.fixture
 def table():
+    return load_table(INFRARED_TABLE)
+
+
+@pytest.fixture
+def colour_table():
     return load_table(DEFAULT_TABLE)
 
 

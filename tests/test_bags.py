@@ -27,7 +27,7 @@ from goalie.bags.reader import Bag
 from goalie.graph.launcher import started
 from goalie.graph.nodes import replay_graph
 from goalie.graph.options import ReplayOptions
-from goalie_core.images import grey_picture
+from goalie_core.images import picture_of
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_learning.checkpoint import load_checkpoint
 from goalie_policy.policy_file import SHIPPED_POLICY
@@ -213,7 +213,7 @@ def test_a_bag_without_the_camera_lists_its_topics(name, listed):
 def test_public_bags_give_their_pictures_or_a_clear_error(table):
     def picture(name, topic):
         [(_, stored)] = footage(Bag(SHARED_DATA / "bags" / name), table, topic)
-        return grey_picture(stored.decoded())
+        return picture_of(stored.decoded())
 
     for camera in ("hand_mono", "frontleft", "hand_color"):
         topic = f"/spot/camera/{camera}/image"
@@ -246,9 +246,9 @@ def test_play_goes_on_when_the_disk_fills(start, tmp_path):
 
 
 def test_replays_feed_the_nodes_and_neither_they_nor_a_simulation_move_an_armed_robot(
-    bag, table, start, capfd
+    bag, colour_table, start, capfd
 ):
-    with StandIn(table) as hardware, Peer("bag_play") as peer:
+    with StandIn(colour_table) as hardware, Peer("bag_play") as peer:
         start("robot", "--table", DEFAULT_TABLE, "--arm")
         wait_until(lambda: hardware.commands)
         sim = start("sim", "--shots", 2)

@@ -19,7 +19,7 @@ from goalie_core.lens import plain_lens
 from goalie_core.table_file import load_table, update_table
 from goalie_core.view import view_of
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
-from goalie_sim.camera import Flaws
+from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie
 from tests.test_table_file import TEXT
@@ -44,9 +44,9 @@ def assert_measured(found, truth, lateness=0.02):
     ("seed", "wiring"), list(enumerate(itertools.product([1, -1], [1, -1], ["far", "near"]), 2000))
 )
 def test_every_wiring_is_measured_under_any_camera(seed, wiring):
-    truth, flaws, told, lens = random_table(seed)
+    truth, room, told, lens = random_table(seed)
     figures = truth.figures.model_copy(update={"signs": wiring[:2], "left_wheel": wiring[2]})
-    world = World(truth.replace(motors={"measured": figures}), seed, flaws)
+    world = World(truth.replace(motors={"measured": figures}), seed, room)
     world.body["x"] = world.body["half_length"] + 0.1 * (seed % 3)  # even against a wall
     found = calibrate(told, SimulatedRig(world, lens), Bystander())
     assert_measured(found.table.figures, figures)
@@ -58,8 +58,8 @@ def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table, wri
     truth = table.replace(
         camera={"lens": plain_lens((640, 480), k1=-0.3)}, ball={"marker_height": 0.04}
     )
-    flaws = Flaws(reflections=((0.3, 0.5, 0.015), (0.8, 1.2, 0.006), (1.1, 0.4, 0.02)))
-    world = World(truth, flaws=flaws)
+    room = Darkroom(reflections=((0.3, 0.5, 0.015), (0.8, 1.2, 0.006), (1.1, 0.4, 0.02)))
+    world = World(truth, room=room)
     places = [
         (np.nan, 0),
         (0.02, 0.02),
@@ -90,7 +90,7 @@ def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table, wri
     )
     assert np.array(spots) == pytest.approx(np.array([(0.3, 0.5), (0.8, 1.2)]), abs=0.015)
 
-    world = World(truth, 1, replace(flaws, dropped_share=0.05, hiding_share=0.02))
+    world = World(truth, 1, replace(room, dropped_share=0.05, hiding_share=0.02))
     for _ in play(world, found, learned_keeper(Policy(SHIPPED_POLICY), found), 40):
         assert world.rover.y == pytest.approx(1.2, abs=0.03)
     assert world.outcomes.count("save") >= 39
@@ -178,10 +178,11 @@ def test_declined_or_interrupted_it_leaves_the_file_and_stops_the_rover(table, w
 
 
 def test_a_new_file_starts_with_questions_and_no_answer_is_lost(table, tmp_path):
-    in_centimetres = "1,0\n100\n1.3\n" + "\n" * 10
-    answers = in_centimetres + "1.1\n" + "\n" * 11
+    in_centimetres = "dark\nInfra-Red\n1,0\n100\n1.3\n" + "\n" * 11
+    answers = in_centimetres + "\n1.1\n" + "\n" * 12
     with StandIn(table):
         result = goalie("calibrate", "--table", tmp_path / "new.yaml", input=answers, check=False)
+    assert "Answer colour or infrared" in result.stderr
     assert "Write decimals with a point" in result.stderr
     assert "no answer to: Take the ball off the table" in result.stderr
     assert "field.width: should be less than or equal to 5, not 100" in result.stderr

@@ -11,7 +11,7 @@ from goalie_core.messages import write_twist
 from goalie_core.motors import Wheels
 from goalie_core.scene import Pose
 from goalie_core.table import Corners, MotorFigures
-from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_drive.driver import Driver
 from goalie_sim.world import World
 
@@ -78,7 +78,7 @@ def test_no_policy_or_person_can_leave_the_line_hit_a_wall_or_pass_the_speed_lim
 @pytest.fixture(scope="module")
 def small_camera():
     corners = dict(zip(Corners.model_fields, [(4, 4), (28, 4), (28, 28), (4, 28)], strict=True))
-    return load_table(DEFAULT_TABLE).replace(camera={"size": (32, 32), "corners": corners})
+    return load_table(INFRARED_TABLE).replace(camera={"size": (32, 32), "corners": corners})
 
 
 def test_it_holds_the_line_for_100_shots_as_the_battery_sags_and_says_so(small_camera):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sensor_msgs.msg import CompressedImage, Image
 
 from goalie_core.errors import GoalieError
-from goalie_core.images import ENCODINGS, UndecodableFrameError, grey_picture
+from goalie_core.images import ENCODINGS, UndecodableFrameError, picture_of
 from goalie_perception.pipeline import Perception
 from goalie_sim.world import World
 
@@ -30,7 +30,7 @@ json.dump(greys, sys.stdout)
 
 def encoded(grey, encoding, padding=0, big_endian=False):
     """A grey picture as a camera with this encoding would send it."""
-    depth, channels, _ = ENCODINGS[encoding.lower()]
+    depth, channels, *_ = ENCODINGS[encoding.lower()]
     samples = np.repeat(grey[..., None], channels, axis=2)
     if channels == 2:
         samples[..., 0 if encoding in ("yuv422", "uyvy") else 1] = 128
@@ -60,13 +60,13 @@ def test_any_size_padding_and_byte_order_gives_the_picture_back(
     encoding, half_size, padding, big_endian
 ):
     grey = np.random.default_rng(0).integers(256, size=np.multiply(half_size, 2), dtype=np.uint8)
-    assert np.array_equal(grey_picture(encoded(grey, encoding, padding, big_endian)), grey)
+    assert np.array_equal(picture_of(encoded(grey, encoding, padding, big_endian)), grey)
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_every_encoding_gives_the_same_position(table, encoding):
     world = World(table)
-    picture = grey_picture(encoded(world.capture(), encoding, padding=6, big_endian=True))
+    picture = picture_of(encoded(world.capture(), encoding, padding=6, big_endian=True))
     rover = Perception(table, (640, 480), None).see(picture, 0).rover
     assert rover[:2] == pytest.approx(world.rover[:2], abs=0.001)
 
@@ -87,7 +87,7 @@ def test_conversions_agree_with_real_cv_bridge():
         "yuv422",
         *(f"bayer_{each}8" for each in ("rggb", "bggr", "gbrg", "grbg")),
     ]:
-        depth, channels, _ = ENCODINGS[encoding]
+        depth, channels, *_ = ENCODINGS[encoding]
         data = np.random.default_rng(0).integers(256, size=6 * 8 * depth * channels).tolist()
         for big_endian in range(depth):
             shape = {"height": 6, "width": 8, "step": 8 * depth * channels}
@@ -96,7 +96,7 @@ def test_conversions_agree_with_real_cv_bridge():
         [SYSTEM_PYTHON, "-c", CV_BRIDGE], input=json.dumps(cases).encode(), env={}
     )
     for keys, expected in zip(cases, json.loads(answer), strict=True):
-        assert grey_picture(Image(**keys)) == pytest.approx(np.array(expected), abs=1), keys[
+        assert picture_of(Image(**keys)) == pytest.approx(np.array(expected), abs=1), keys[
             "encoding"
         ]
 
@@ -116,7 +116,7 @@ def test_a_bad_image_is_named(change, message):
     for name, value in change.items():
         setattr(image, name, value)
     with pytest.raises(GoalieError, match=message):
-        grey_picture(image)
+        picture_of(image)
 
 
 @given(
@@ -129,7 +129,7 @@ def test_a_bad_image_is_named(change, message):
 def test_any_header_gives_a_picture_of_its_size_or_a_goalie_error(encoding, size, step, length):
     image = Image(height=size[0], width=size[1], encoding=encoding, step=step, data=bytes(length))
     with suppress(GoalieError):
-        picture = grey_picture(image)
+        picture = picture_of(image)
         assert (picture.shape, picture.dtype) == (size, np.uint8)
 
 
@@ -139,19 +139,19 @@ def test_any_damage_to_a_compressed_frame_gives_a_picture_or_a_goalie_error(kind
     data = bytearray(cv2.imencode(kind, np.arange(256, dtype=np.uint8).reshape(16, 16))[1])
     data[place : place + len(damage)] = damage
     with suppress(GoalieError):
-        assert grey_picture(CompressedImage(data=bytes(data))).ndim == 2
+        assert picture_of(CompressedImage(data=bytes(data))).ndim == 2
 
 
 def test_a_small_jpeg_that_claims_a_vast_picture_is_refused_undecoded():
     jpeg = cv2.imencode(".jpg", np.zeros((8, 16), np.uint8))[1].tobytes()
     vast = jpeg.replace(struct.pack(">BHH", 8, 8, 16), struct.pack(">BHH", 8, 60_000, 60_000), 1)
     with pytest.raises(GoalieError, match="image size 60000x60000"):
-        grey_picture(CompressedImage(data=vast))
+        picture_of(CompressedImage(data=vast))
 
 
 def test_the_jpeg_decides_not_its_format_text():
     jpeg = cv2.imencode(".jpg", np.full((8, 16, 3), 200, np.uint8))[1].tobytes()
-    assert (grey_picture(CompressedImage(format="mono16; png compressed", data=jpeg)) == 200).all()
+    assert (picture_of(CompressedImage(format="mono16; png compressed", data=jpeg)) == 200).all()
     for damaged in (b"", jpeg[:40]):
         with pytest.raises(UndecodableFrameError):
-            grey_picture(CompressedImage(format="jpeg", data=damaged))
+            picture_of(CompressedImage(format="jpeg", data=damaged))

@@ -101,8 +101,8 @@ def test_it_shows_play_and_takes_a_shot_even_when_its_port_is_taken(browser, sta
 
 
 @pytest.mark.parametrize("leaving", ["closing the tab", "losing focus"])
-def test_a_person_arms_takes_over_and_leaves(browser, start, table, tmp_path, leaving):
-    hardware = StandIn(table)
+def test_a_person_arms_takes_over_and_leaves(browser, start, colour_table, tmp_path, leaving):
+    hardware = StandIn(colour_table)
     idle_joystick = hardware.node.create_publisher(Joy, "/goalie/robot/joy", 1)
     hardware.node.create_timer(0.05, lambda: idle_joystick.publish(Joy(axes=[0.0], buttons=[0])))
     with hardware:
@@ -141,8 +141,8 @@ def test_a_person_arms_takes_over_and_leaves(browser, start, table, tmp_path, le
     }
 
 
-def test_a_joystick_drives_alone_under_the_same_watchdog(start, table):
-    hardware, stick = StandIn(table), [Joy(axes=[0.05, 0.0], buttons=[1])]
+def test_a_joystick_drives_alone_under_the_same_watchdog(start, colour_table):
+    hardware, stick = StandIn(colour_table), [Joy(axes=[0.05, 0.0], buttons=[1])]
     joystick = hardware.node.create_publisher(Joy, "/goalie/robot/joy", 1)
     hardware.node.create_timer(0.05, lambda: [joystick.publish(each) for each in stick])
     with hardware:

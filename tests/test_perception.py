@@ -12,7 +12,7 @@ from goalie_core.scene import Sketcher
 from goalie_perception.pipeline import Perception
 from goalie_perception.referee import Referee
 from goalie_perception.stamps import StampRepairer
-from goalie_sim.camera import Flaws, SimulatedCamera
+from goalie_sim.infrared_camera import Darkroom, InfraredCamera
 
 LEDS = [(0.42, 1.2), (0.58, 1.2)]
 
@@ -20,18 +20,18 @@ LEDS = [(0.42, 1.2), (0.58, 1.2)]
 class Scene:
     """Lights placed by hand under the simulated camera, and what perception makes of them."""
 
-    def __init__(self, table, **flaws):
-        self.camera = SimulatedCamera(table, Flaws(**flaws), np.random.default_rng(0))
+    def __init__(self, table, leds=LEDS, **room):
+        self.camera = InfraredCamera(table, Darkroom(**room), np.random.default_rng(0))
         self.perception, self.referee = (
             Perception(table, self.camera.view.size, None),
             Referee(table),
         )
         self.now, self.calls = 0, []
-        self.hold(None, 0.4)
+        self.opening = [self.show(None, leds) for _ in range(12)]
 
     def show(self, ball, leds=LEDS):
         self.now += 1 / 30
-        sighting = self.perception.see(self.camera.capture(leds, ball), self.now)
+        sighting = self.perception.see(self.camera.show_lights(leds, ball), self.now)
         if call := self.referee.update(
             sighting.ball, sighting.rover and sighting.rover.x, self.now
         ):
@@ -57,9 +57,9 @@ def centre(band):
 
 @pytest.mark.parametrize("threshold", [80, None])
 def test_the_rovers_position_and_heading_are_found(table, threshold):
-    scene = Scene(table.replace(camera={"threshold": threshold}))
     dx, dy = 0.08 * math.cos(0.2), 0.08 * math.sin(0.2)
-    rover = scene.show(None, [(0.55 - dx, 1.21 - dy), (0.55 + dx, 1.21 + dy)]).rover
+    leds = [(0.55 - dx, 1.21 - dy), (0.55 + dx, 1.21 + dy)]
+    rover = Scene(table.replace(camera={"threshold": threshold}), leds).opening[-1].rover
     assert rover[:2] == pytest.approx((0.55, 1.21), abs=0.001)
     assert rover.heading == pytest.approx(0.2, abs=0.01)
 
@@ -78,7 +78,7 @@ def test_both_ways_draw_what_the_simulator_would_at_full_brightness(table, way, 
 def test_a_bright_reflection_is_never_the_ball_which_is_followed_across_it(table, calibrated):
     spots = ((0.5, 0.6, 0.02), (0.2, 1.2, 0.01), (-0.05, 0.5, 0.02))
     if calibrated:
-        pixels = SimulatedCamera(table, Flaws(), np.random.default_rng(0)).view.to_pixels(
+        pixels = InfraredCamera(table, Darkroom(), np.random.default_rng(0)).view.to_pixels(
             [s[:2] for s in spots]
         )
         table = table.replace(camera={"reflections": [(*pixel, 10) for pixel in pixels]})
@@ -102,7 +102,7 @@ def test_a_light_that_comes_and_stays_does_not_hide_a_shot(table):
 
 
 def picture_with(scene, lights):
-    return np.max([scene.camera.capture([light], None) for light in lights], axis=0)
+    return np.max([scene.camera.show_lights([light], None) for light in lights], axis=0)
 
 
 def test_one_hidden_led_is_borne_for_a_while_but_not_for_ever(table):
@@ -120,14 +120,13 @@ def test_a_passing_ball_does_not_stand_in_for_a_hidden_led(table):
 
 
 def test_a_rover_on_a_rail_needs_one_led(table):
-    scene = Scene(table.replace(rover={"marker_spacing": 0}))
-    scene.now += 1
+    scene = Scene(table.replace(rover={"marker_spacing": 0}), [(0.7, 1.2)])
     assert scene.show((0.2, 0.3), [(0.7, 1.2)]).rover == pytest.approx((0.7, 1.2, 0), abs=0.002)
 
 
 def test_an_overexposed_picture_names_the_control(table):
     scene = Scene(table)
-    picture = scene.camera.capture(LEDS, None)
+    picture = scene.camera.show_lights(LEDS, None)
     picture[:240, :320] = 255
     with pytest.raises(
         GoalieError, match=r"2\d% of the picture is white.*auto_exposure.*exposure_auto"

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from goalie.studies.match import learned_keeper, play
 from goalie_core.errors import GoalieError
 from goalie_core.scene import Sketcher
-from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_core.timing import Timing
 from goalie_policy.player import History, Player
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
-from goalie_sim.camera import Flaws
+from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.table_task import TableTask
 from goalie_sim.world import World
 
-TABLE = load_table(DEFAULT_TABLE)
+TABLE = load_table(INFRARED_TABLE)
 TIMING = Timing.for_table(TABLE)
 draw = Sketcher(TABLE).draw
 
@@ -62,7 +62,7 @@ def test_only_a_ball_that_is_coming_is_played(vy, in_play):
 
 
 def test_a_camera_that_halves_its_rate_and_drops_frames_still_saves():
-    world = World(TABLE.replace(camera={"fps": 15}), 5, Flaws(dropped_share=0.05))
+    world = World(TABLE.replace(camera={"fps": 15}), 5, Darkroom(dropped_share=0.05))
     for _ in play(world, TABLE, learned_keeper(Policy(SHIPPED_POLICY), TABLE), 60):
         pass
     assert world.outcomes.count("save") >= 58

@@ -14,7 +14,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage
 
 from benchmarks.commands import wait_until
-from benchmarks.stand_in import Peer, StandIn, mono8
+from benchmarks.stand_in import Peer, StandIn, raw_image
 from goalie_core.messages import stamp_at
 from goalie_core.wire import seconds
 from goalie_sim.world import World
@@ -107,13 +107,13 @@ def test_a_twist_base_and_a_best_effort_jpeg_camera_with_bad_stamps_and_frames(
 @pytest.mark.parametrize("fault", ["camera", "leds", "encoding", "policy"])
 def test_lost_input_stops_the_motors_and_it_stays_disarmed(wide, write_table, start, fault):
     def unknown(picture):
-        image = mono8(picture)
+        image = raw_image(picture)
         image.encoding = "h264"
         return image
 
     encoders = {
         "camera": lambda _: None,
-        "leds": lambda picture: mono8(picture // 8),
+        "leds": lambda picture: raw_image(picture // 8),
         "encoding": unknown,
     }
     with StandIn(wide) as hardware:
@@ -137,7 +137,7 @@ def test_lost_input_stops_the_motors_and_it_stays_disarmed(wide, write_table, st
         }
         robot.wait_for(named[fault])
         wait_until(lambda: "disarmed: " in robot.output.removeprefix(at_start_up))
-        hardware.encode = mono8
+        hardware.encode = raw_image
         robot.node("goalie_policy").resume()
         time.sleep(0.7)
         assert not any(any(commands) for at, commands in hardware.commands if at >= stopped_at)
@@ -197,13 +197,13 @@ def test_an_exception_in_the_drive_still_sends_zero(
 
 def test_it_refuses_to_arm_on_a_white_picture_and_names_a_slow_camera(table, write_table, start):
     with StandIn(table.replace(camera={"fps": 7})) as hardware:
-        hardware.encode = lambda picture: mono8(
+        hardware.encode = lambda picture: raw_image(
             np.where(np.arange(640) < 160, 255, picture).astype(np.uint8)
         )
         robot = start("robot", "--table", write_table(table))
         robot.wait_for("auto_exposure")
         assert "auto_exposure" in error_of("arm")
-        hardware.encode = mono8
+        hardware.encode = raw_image
         robot.wait_for("too low to play")
         assert "too low to play" in error_of("arm")
         assert not hardware.commands

@@ -54,7 +54,7 @@ def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, c
     ("old", "new", "message"),
     [
         ("length: 1.2", "lenght: 1.2", "field.lenght: unknown key; did you mean length"),
-        ("length: 1.2", "length: 1.2, colour: red", "field.colour: unknown key$"),
+        ("length: 1.2", "length: 1.2, depth: 3", "field.depth: unknown key$"),
         ("width: 1.0", "width: 1,0", "field.width: write decimals with a point"),
         ("1.0, length: 1.2", "1,2, length: 1,2", "line 2.*decimals with a point"),
         ("topic: /image_raw", "fps: 29,97", "camera.fps: write decimals with a point"),

@@ -1,25 +1,60 @@
-"""Drawing what perception found onto the camera's picture."""
+"""Drawing what perception found onto the camera's picture, and filming it."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from goalie.bags.replay import Frame
+from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
+from goalie_core.images import size_of
 from goalie_core.scene import rover_outline
 from goalie_core.table import Table
-from goalie_core.view import View, field_outline
-from goalie_perception.pipeline import Sighting
+from goalie_core.view import field_outline
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _GREEN, _BLUE, _ORANGE, _WHITE = (90, 200, 90), (255, 166, 88), (62, 136, 240), (255, 255, 255)
+_BLACK = (0, 0, 0)
 
 
-def annotated(
-    picture: Picture, sighting: Sighting, view: View, table: Table, lines: Sequence[str]
-) -> Picture:
+def filmed(
+    frames: Iterator[Frame], table: Table, fps: float, path: Path
+) -> Generator[Frame, None, None]:
+    """Passes the frames on. The video is left only if they all were read."""
+    if path.exists():
+        raise GoalieError(f"{path} already exists: choose another --video")
+    video, outcomes, whole = None, list[str](), False
+    try:
+        for frame in frames:
+            video = video or _open_video(path, fps, size_of(frame.picture))
+            outcomes += [frame.outcome] if frame.outcome else []
+            actions = {"policy": frame.share, "recorded": frame.recorded}
+            lines = [f"{frame.seconds:.1f} s", f"saved {outcomes.count('save')} of {len(outcomes)}"]
+            lines += [f"{name} {share:+g}" for name, share in actions.items() if share is not None]
+            video.write(_annotated(frame, table, lines))
+            yield frame
+        whole = True
+    finally:
+        if video is not None:
+            video.release()
+            if not whole:
+                path.unlink()
+
+
+def _open_video(path: Path, fps: float, size: tuple[int, ...]) -> cv2.VideoWriter:
+    codec = "MJPG" if path.suffix.lower() == ".avi" else "mp4v"
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, size)
+    if not video.isOpened():
+        raise GoalieError(f"{path} cannot be written: name an .mp4 or .avi in a folder that exists")
+    return video
+
+
+def _annotated(frame: Frame, table: Table, lines: Sequence[str]) -> Picture:
     """In BGR, with the observation in a corner and `lines` of text."""
-    canvas: Picture = np.repeat(picture[..., None], 3, axis=2)
+    picture, sighting, view = frame.picture, frame.sighting, frame.view
+    canvas: Picture = picture.copy() if picture.ndim == 3 else np.dstack([picture] * 3)
     scale = len(picture) / 480
     thickness = max(round(scale), 1)
 
@@ -34,10 +69,12 @@ def annotated(
         ring = table.ball.diameter * np.exp(2j * np.pi * np.arange(16) / 16)
         outline = np.column_stack([ball.x + ring.real, ball.y + ring.imag])
         trace(outline, table.ball.marker_height, _ORANGE)
-    side = min(picture.shape) // 4
+    side = min(size_of(picture)) // 4
     inset = cv2.resize(sighting.observation, (side, side), interpolation=cv2.INTER_NEAREST)
     canvas[:side, -side:] = inset[..., None]
     for row, line in enumerate(lines, 1):
         place = (round(8 * scale), round(20 * scale * row))
-        cv2.putText(canvas, line, place, _FONT, 0.5 * scale, _WHITE, thickness, cv2.LINE_AA)
+        for colour, shift in ((_BLACK, thickness), (_WHITE, 0)):  # so that it shows on any floor
+            at = (place[0] + shift, place[1] + shift)
+            cv2.putText(canvas, line, at, _FONT, 0.5 * scale, colour, thickness, cv2.LINE_AA)
     return canvas

@@ -10,7 +10,7 @@ from goalie.bags.transitions import real_steps
 from goalie.calibration.refit import differences, refit
 from goalie_core.errors import GoalieError
 from goalie_core.table import Table
-from goalie_core.table_file import update_table
+from goalie_core.table_file import FILE_KEYS, update_table
 from goalie_core.timing import Timing
 from goalie_learning.arena import Arena
 from goalie_learning.checkpoint import Checkpoint
@@ -43,7 +43,7 @@ class Lessons:
         """The user's own table file is left alone. The run gets a refitted copy."""
         steps = real_steps(self._shots, checkpoint.plan)
         checkpoint.real_steps = list(steps) if steps else None
-        moved = self.table.camera.model_dump(include={"info", "device"}, exclude_none=True)
+        moved = self.table.camera.model_dump(include=FILE_KEYS, exclude_none=True)
         update_table(folder / "table.yaml", self._changes | {"camera": moved}, source=table_file)
         print(
             f"Learning from {len(steps.actions) if steps else 0:,} real steps among simulated ones."

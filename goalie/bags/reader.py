@@ -44,6 +44,11 @@ class Stored(NamedTuple):
             raise GoalieError(f"a message on {self.topic} is not a sound {self.kind}") from None
 
 
+def is_bag(path: Path) -> bool:
+    """Going by its name. What is missing is taken for one too."""
+    return not path.is_file() or path.name == "metadata.yaml" or bool(_STORAGE.fullmatch(path.name))
+
+
 class Bag:
     def __init__(self, path: Path) -> None:
         """`path` is a bag's folder, its metadata.yaml, or one storage file."""

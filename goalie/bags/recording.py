@@ -10,7 +10,7 @@ import numpy as np
 from goalie.bags.reader import Bag
 from goalie_core import topics
 from goalie_core.field import Floats, Picture
-from goalie_core.images import grey_picture
+from goalie_core.images import picture_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
 from goalie_core.timing import Timing
@@ -55,7 +55,7 @@ def read_recording(path: Path, table: Table) -> Recording:
             continue
         now = seconds(message.header.stamp)
         if topic == topics.OBSERVATION:
-            _extend(pending, now, grey_picture(message).copy())
+            _extend(pending, now, picture_of(message).copy())
         elif topic == topics.APPLIED_ACTION:
             actions[now] = (read_action(message), message.header.frame_id == "person")
         elif topic == topics.COMMAND:

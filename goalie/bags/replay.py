@@ -1,16 +1,22 @@
-"""Perception, the referee and a policy over a bag. There is no drive here, and no ROS."""
+"""Perception, the referee and a policy over a bag or a video. There is no drive, and no ROS."""
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
 from goalie.bags.footage import footage
-from goalie.bags.reader import Bag
+from goalie.bags.reader import Bag, is_bag
+from goalie.bags.video import Video
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
+from goalie_core.lens import lens_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
+from goalie_core.view import View, view_of
 from goalie_core.wire import read_action
+from goalie_perception.colour import require_colours
 from goalie_perception.observer import Observer
 from goalie_perception.pipeline import Sighting
 from goalie_policy.player import Player
@@ -20,8 +26,11 @@ _HELD_FRAMES = 10
 
 
 class Frame(NamedTuple):
+    number: int
+    """From 0, counting the frames that were of no use."""
     seconds: float
     picture: Picture
+    view: View
     sighting: Sighting
     outcome: Outcome | None
     share: float | None = None
@@ -31,36 +40,63 @@ class Frame(NamedTuple):
 
 
 class Replay:
-    def __init__(self, bag: Bag, table: Table, policy: Policy, topic: str = "") -> None:
-        self._footage, self._player = footage(bag, table, topic), Player(policy, table)
+    def __init__(self, path: Path, table: Table, policy: Policy, topic: str = "") -> None:
+        require_colours(table, with_rover=False)
+        self._table, self._player, self._observer = table, Player(policy, table), Observer(table)
         self._half_frame = 0.5 / table.camera.fps
         self._recorded: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
-        self.observer = Observer(table)
+        self.fps = table.camera.fps
+        self.unusable: list[tuple[int, float]] = []
+        """The number and time of each frame that was skipped."""
         self.skipped, self.first_fault = 0, ""
+        if is_bag(path):
+            self._perceived = self._from_bag(Bag(path), topic)
+        else:
+            video = Video(path)
+            _check_fit(video, table)
+            self._perceived, self.fps = self._from_video(video), video.fps
 
     def frames(self) -> Iterator[Frame]:
         """The policy runs a few frames behind perception, until their actions have been read."""
         held: deque[Frame] = deque()
-        for frame in self._perceived():
+        for frame in self._perceived:
             held.append(frame)
             if len(held) > _HELD_FRAMES:
                 yield self._decided(held.popleft())
         yield from map(self._decided, held)
 
-    def _perceived(self) -> Iterator[Frame]:
-        for role, stored in self._footage:
+    def _from_bag(self, bag: Bag, topic: str) -> Iterator[Frame]:
+        observer, numbers = self._observer, count()
+        for role, stored in footage(bag, self._table, topic):
+            number = next(numbers) if role == "image" else None
             try:
                 message = stored.decoded()
-                if role == "camera_info":
-                    self.observer.info = self.observer.info or message
-                elif role == "action":
-                    self._recorded.append((stored.seconds, read_action(message)))
+                if number is not None:
+                    yield self._looked_at(number, stored.seconds, observer.decode(message))
+                elif role == "camera_info":
+                    observer.info = observer.info or message
                 else:
-                    now = stored.seconds
-                    picture, sighting = self.observer.look(message, now)
-                    yield Frame(now, picture, sighting, self.observer.judge(sighting, now))
-            except GoalieError as error:  # as in play, a bad frame costs only itself
-                self.skipped, self.first_fault = self.skipped + 1, self.first_fault or str(error)
+                    self._recorded.append((stored.seconds, read_action(message)))
+            except GoalieError as error:
+                self._skip(error, number, stored.seconds)
+
+    def _from_video(self, video: Video) -> Iterator[Frame]:
+        for number, (now, picture) in enumerate(video.frames(self._table.camera.in_colour)):
+            try:
+                yield self._looked_at(number, now, picture)
+            except GoalieError as error:
+                self._skip(error, number, now)
+
+    def _looked_at(self, number: int, now: float, picture: Picture) -> Frame:
+        observer = self._observer
+        sighting = observer.look(picture, now)
+        outcome = observer.judge(sighting, now)
+        return Frame(number, now, picture, observer.perception.view, sighting, outcome)
+
+    def _skip(self, error: GoalieError, number: int | None, now: float) -> None:
+        """As in play, a bad frame costs only itself."""
+        self.skipped, self.first_fault = self.skipped + 1, self.first_fault or str(error)
+        self.unusable += [] if number is None else [(number, now)]
 
     def _decided(self, frame: Frame) -> Frame:
         share = self._player.decide(frame.sighting.observation, frame.seconds).share
@@ -71,3 +107,23 @@ class Replay:
             return frame._replace(share=share)
         self._player.was_overruled(recorded[0][1])  # the rover did as was recorded
         return frame._replace(share=share, recorded=recorded[0][1])
+
+
+def _check_fit(video: Video, table: Table) -> None:
+    (width, height), camera = video.size, table.camera
+    start = f"{video.path} is {width}x{height}, but the table file"
+    if camera.corners is None:
+        raise GoalieError(
+            f"{start} has no camera.corners. Read them off a still, or take the whole picture: "
+            f"corners: {{far_left: [0, 0], far_right: [{width}, 0], "
+            f"near_right: [{width}, {height}], near_left: [0, {height}]}}"
+        )
+    if camera.size not in (None, video.size):
+        size = "x".join(map(str, camera.size or ()))
+        raise GoalieError(
+            f"{start} is for {size}: give camera.size and camera.corners for this one"
+        )
+    try:
+        view_of(table, video.size, lens_of(camera))
+    except GoalieError as error:
+        raise GoalieError(f"{start} does not fit that: {error}") from None

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from goalie.calibration.rig import Rig
 from goalie.page.calibrating import CalibrationPage
 from goalie_core.errors import GoalieError
-from goalie_core.table import Corners
+from goalie_core.table import Table
 
 
-class CornersChosen(Exception):
-    """The person chose corners on the page, so calibration starts again with them."""
+class TableChanged(Exception):
+    """The person chose corners or a colour on the page, so calibration starts again with them."""
 
-    def __init__(self, corners: Corners) -> None:
-        self.corners = corners
+    def __init__(self, table: Table) -> None:
+        self.table = table
 
 
 class Person:
@@ -24,11 +24,11 @@ class Person:
         self._page.news = news
         print(news, flush=True)
 
-    def show_corners(self, corners: Corners) -> None:
-        self._page.show_corners(corners)
+    def show(self, table: Table) -> None:
+        self._page.show(table)
 
     def wait_for(self, request: str) -> None:
-        self._ask(f"{request}, then press Enter", "Or mark the corners here.", arm_answers=False)
+        self._ask(f"{request}, then press Enter", "Or mark it on this page.", arm_answers=False)
 
     def confirm_motion(self) -> None:
         if self._may_move:
@@ -43,9 +43,9 @@ class Person:
 
         def answer_from_page() -> str | None:
             self._rig.picture(self._rig.now() + 0.05)  # keeps the page's picture live
-            if corners := page.accepted:
+            if table := page.accepted:
                 print()
-                raise CornersChosen(corners)
+                raise TableChanged(table)
             return "yes" if arm_answers and page.may_move else None
 
         page.accepted, page.may_move = None, False

@@ -5,7 +5,7 @@ from typing import Any
 
 from goalie.calibration.guide import ask
 from goalie_core.errors import GoalieError
-from goalie_core.section import validated
+from goalie_core.section import as_spelt_here, validated
 from goalie_core.table import Table
 
 
@@ -17,7 +17,13 @@ class Interview:
         """Asks until the answers make a table. After a mistake, Enter repeats an answer."""
         print("This is a new table. Give sizes in metres; Enter takes the value in brackets.")
         while True:
-            keys = {"version": 1, **self._sizes(), "camera": self._camera()}
+            in_colour = self._is_in_room_light()
+            keys: dict[str, Any] = {
+                "version": 1,
+                **self._sizes(in_colour),
+                "camera": self._camera(),
+            }
+            keys["camera"]["perception"] = "colour" if in_colour else "markers"
             keys["motors"] = self._motors()
             try:
                 validated(Table, keys, "Your answers")
@@ -25,20 +31,32 @@ class Interview:
             except GoalieError as error:
                 print(f"{error}. Once more:", file=sys.stderr)
 
-    def _sizes(self) -> dict[str, Any]:
-        number = self._number
+    def _is_in_room_light(self) -> bool:
+        question = "Kind of table: colour (a webcam and paper discs) or infrared (LEDs in the dark)"
+        while True:
+            kind = as_spelt_here(self._text(question, "colour")).replace("-", "")
+            if kind in ("colour", "infrared"):
+                return bool(kind == "colour")
+            del self._answers[question]
+            print("Answer colour or infrared.", file=sys.stderr)
+
+    def _sizes(self, in_colour: bool) -> dict[str, Any]:
+        number, marker = self._number, "disc" if in_colour else "LED"
         field = {
             "width": number("Field width, wall to wall", 1.0),
             "length": number("Length, from the shooter's end to the rover's line", 1.2),
         }
+        diameter = number("Ball diameter", 0.04)
         ball = {
-            "diameter": number("Ball diameter", 0.04),
+            "diameter": diameter,
+            "marker_height": diameter / 2,
             "speed": [number("Slowest shot, in m/s", 0.5), number("Fastest shot, in m/s", 1.5)],
         }
         rover = {
             "length": number("Rover length, along its line", 0.26),
             "width": number("Rover width", 0.12),
-            "marker_spacing": number("Between its two LEDs (0 for one LED on a rail)", 0.16),
+            "marker_spacing": number(f"Between its two {marker}s (0 for one, on a rail)", 0.16),
+            "marker_height": number(f"Height of the {marker}s above the table", 0.06),
         }
         return {"field": field, "ball": ball, "rover": rover}
 

@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from goalie.calibration.steps import Calibration
+from goalie_core.colours import bgr_of, hex_of
+from goalie_core.images import size_of
 from goalie_core.motors import ACTION_SHARES, Wheels
 from goalie_core.view import field_outline, view_of
 from goalie_drive.fitting import response
@@ -19,16 +21,16 @@ def draw_calibration(found: Calibration, path: Path) -> None:
     _camera(axes["C"], found)
     _speeds(axes["S"], found)
     _responses(axes["R"], found)
-    axes["C"].legend(loc="upper center", bbox_to_anchor=(0.5, -0.04), ncol=3)  # hides no corner
+    axes["C"].legend(loc="upper center", bbox_to_anchor=(0.5, -0.04), ncol=4)  # hides no corner
     axes["S"].legend(loc="upper left")
     axes["R"].legend(loc="lower right")
     figure.savefig(path, dpi=90)
 
 
 def _camera(axes: Any, found: Calibration) -> None:
-    table, (height, width) = found.table, found.picture.shape
-    view = view_of(table, (width, height), table.camera.lens)
-    axes.imshow(found.picture, cmap="gray", vmin=0, vmax=255)
+    table, picture = found.table, found.picture
+    view = view_of(table, size_of(picture), table.camera.lens)
+    axes.imshow(picture[..., ::-1] if picture.ndim == 3 else picture, "gray", vmin=0, vmax=255)
     outline = view.to_pixels(field_outline(table))
     axes.plot(*outline.T, color="tab:green", linewidth=1, label="walls and the rover's line")
     path = view.to_pixels([pose[:2] for pose in found.path], table.rover.marker_height)
@@ -40,7 +42,15 @@ def _camera(axes: Any, found: Calibration) -> None:
     for index, (x, y, radius) in enumerate(table.camera.reflections):
         label = None if index else "reflections, ignored"
         axes.add_patch(Circle((x, y), radius, fill=False, color="tab:red", label=label))
-    axes.set_title(f"The camera: lights are brighter than {table.camera.threshold}")
+    for marker in found.markers:
+        axes.add_patch(Circle(marker.pixel, 2 * marker.radius, fill=False, color="white"))
+    if not table.camera.in_colour:
+        axes.set_title(f"The camera: lights are brighter than {table.camera.threshold}")
+        return
+    axes.set_title("The camera: the rover's discs are ringed")
+    for name, colour in (("the ball", table.ball.colour), ("the discs", table.rover.marker_colour)):
+        swatch = hex_of(bgr_of(str(colour)))
+        axes.plot([], [], "o", color=swatch, mec="grey", ms=10, label=f"{name}: {colour}")
 
 
 def _speeds(axes: Any, found: Calibration) -> None:

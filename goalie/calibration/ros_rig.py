@@ -11,7 +11,7 @@ from goalie.page.calibrating import CalibrationPage
 from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
-from goalie_core.images import UndecodableFrameError, grey_picture
+from goalie_core.images import UndecodableFrameError, picture_of
 from goalie_core.lens import lens_from_message, lens_of
 from goalie_core.motors import Pair
 from goalie_core.table import Lens, Table
@@ -59,7 +59,7 @@ class RosRig:
             image, self._image = self._image, None
             if image is not None:
                 try:
-                    self._page.picture = picture = grey_picture(image)
+                    self._page.picture = picture = picture_of(image, self._table.camera.in_colour)
                     return picture
                 except UndecodableFrameError:
                     continue

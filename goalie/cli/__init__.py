@@ -16,6 +16,9 @@ _INTERRUPTED = 130
 def main() -> None:
     arguments = parser().parse_args()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # goalie names a damaged video itself, in one line.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     # Spinning threads collapse on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:

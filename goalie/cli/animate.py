@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 import cv2
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from goalie.studies.match import Moment, learned_keeper, play
@@ -11,10 +10,15 @@ from goalie_core.errors import GoalieError
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_sim.infrared_camera import Darkroom
+from goalie_sim.room import Room
 from goalie_sim.world import World
 
 _PANEL, _MARGIN, _HEADER = 300, 12, 30
 _PAPER, _INK, _ACCENT, _BALL = "#161b22", "#c9d1d9", "#58a6ff", "#f0883e"
+# A GIF stores what changes from frame to frame, so noise and flicker would make it huge.
+_STEADY_ROOM = Room(noise=0, bands=0, exposure_swing=0, white_balance_swing=0)
+_STEADY_DARK = Darkroom(noise=0, flicker=0)
 
 
 def run(arguments: Namespace) -> None:
@@ -22,7 +26,7 @@ def run(arguments: Namespace) -> None:
         raise GoalieError(f"{arguments.out} already exists: choose another --out")
     table = load_table(arguments.table or DEFAULT_TABLE)
     keeper = learned_keeper(Policy(arguments.policy or SHIPPED_POLICY), table)
-    world = World(table, arguments.seed)
+    world = World(table, arguments.seed, _STEADY_ROOM if table.camera.in_colour else _STEADY_DARK)
     moments = play(world, table, keeper, arguments.shots)
     frames = (
         _draw(moment, world, table) for moment in moments if world.ball or any(moment.commands)
@@ -38,17 +42,17 @@ def run(arguments: Namespace) -> None:
 
 
 def _draw(moment: Moment, world: World, table: Table) -> Image.Image:
-    height, width = moment.picture.shape
+    height, width = moment.picture.shape[:2]
     camera = cv2.resize(
         moment.picture, (width * _PANEL // height, _PANEL), interpolation=cv2.INTER_AREA
     )
-    # Few greys and no noise keep the GIF small.
-    camera = np.where(camera < 20, 0, camera // 8 * 8).astype(np.uint8)
+    if table.camera.in_colour:
+        camera = camera[..., ::-1]
     seen = Image.fromarray(moment.sighting.observation)
     score = f"{world.outcomes.count('save')} of {len(world.outcomes)} saved"
     panels = {
         f"The table: {score}": _from_above(moment, world, table),
-        "The infra-red camera": Image.fromarray(camera),
+        "The camera": Image.fromarray(camera),
         "What the policy sees": seen.resize((_PANEL, _PANEL), Image.Resampling.NEAREST),
     }
     total = sum(panel.width + _MARGIN for panel in panels.values()) + _MARGIN

@@ -79,11 +79,12 @@ def _eval(sub: ArgumentParser) -> None:
 
 
 def _replay(sub: ArgumentParser) -> None:
-    sub.add_argument("bag", type=Path, help="a bag's folder, or an .mcap or .db3 file")
+    sub.add_argument("footage", type=Path, help="a video, a bag's folder, or an .mcap or .db3 file")
     sub.add_argument("--table", type=Path, required=True, help="the table file")
     sub.add_argument("--policy", type=Path, help=_SHIPPED)
     sub.add_argument("--topic", default="", help="the camera, if not the table's or a recording's")
     sub.add_argument("--video", type=Path, metavar="FILE", help="write an annotated .mp4 or .avi")
+    sub.add_argument("--tracks", type=Path, metavar="FILE", help="write the positions as CSV")
     _json(sub)
 
 
@@ -211,7 +212,10 @@ COMMANDS = {
         _eval,
     ),
     "replay": Command(
-        "replay:run", "referee a bag, and try a policy on it", "monday --table table.yaml", _replay
+        "replay:run",
+        "track and referee a video or a bag, and try a policy on it",
+        "clip.mp4 --table table.yaml --tracks clip.csv",
+        _replay,
     ),
     "imitate": Command(
         "imitate:run",

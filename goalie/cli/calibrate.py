@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from goalie.calibration.guide import CornersChosen, Person
+from goalie.calibration.guide import Person, TableChanged
 from goalie.calibration.interview import Interview
 from goalie.calibration.picture import draw_calibration
 from goalie.calibration.reach import reachable_share
@@ -17,8 +17,10 @@ from goalie.page.calibrating import CalibrationPage
 from goalie.page.server import PageServer
 from goalie_core.errors import GoalieError
 from goalie_core.process import STOP_SIGNALS, ros_context
+from goalie_core.reference import write_reference
 from goalie_core.table import Table
 from goalie_core.table_file import load_table, update_table
+from goalie_perception.landmarks import thumbnail
 
 
 def run(arguments: Namespace) -> None:
@@ -43,6 +45,9 @@ def run(arguments: Namespace) -> None:
         found = _calibrate(table, rig, Person(page, rig, arguments.yes))
     picture = path.with_name(f"{path.stem}-calibration.png")
     share = reachable_share(found.table)
+    reference = path.with_name(f"{path.stem}-reference.png")
+    write_reference(reference, thumbnail(found.picture), found.table.camera)
+    found.changes["camera"]["reference"] = reference.name
     update_table(path, found.changes)
     draw_calibration(found, picture)
     figures = found.table.figures
@@ -59,8 +64,8 @@ def _calibrate(table: Table, rig: RosRig, person: Person) -> Calibration:
     while True:
         try:
             return calibrate(table, rig, person)
-        except CornersChosen as chosen:
-            table = table.replace(camera={"corners": chosen.corners})
+        except TableChanged as changed:
+            table = changed.table
 
 
 def _interrupt(*_: object) -> None:

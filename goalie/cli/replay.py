@@ -4,16 +4,15 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import ExitStack, closing
 from typing import Any
 
 import cv2
 
-from goalie.bags.annotation import annotated
-from goalie.bags.reader import Bag
+from goalie.bags.annotation import filmed
 from goalie.bags.replay import Frame, Replay
+from goalie.bags.tracks import tracked
 from goalie_core.errors import GoalieError
-from goalie_core.table import Table
 from goalie_core.table_file import load_table
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 
@@ -21,10 +20,22 @@ from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 def run(arguments: Namespace) -> None:
     cv2.setNumThreads(1)
     table, policy = load_table(arguments.table), Policy(arguments.policy or SHIPPED_POLICY)
-    replay = Replay(Bag(arguments.bag), table, policy, arguments.topic)
-    frames = _filmed(replay, table, arguments.video) if arguments.video else replay.frames()
-    shots, compared, count = list[dict[str, Any]](), list[Frame](), 0
+    replay = Replay(arguments.footage, table, policy, arguments.topic)
+    frames = replay.frames()
+    with ExitStack() as outputs:  # so that Ctrl-C leaves no unfinished file
+        if arguments.video:
+            frames = outputs.enter_context(
+                closing(filmed(frames, table, replay.fps, arguments.video))
+            )
+        if arguments.tracks:
+            frames = outputs.enter_context(closing(tracked(frames, replay, arguments.tracks)))
+        _report(frames, replay, arguments)
+
+
+def _report(frames: Iterator[Frame], replay: Replay, arguments: Namespace) -> None:
+    shots, compared, count, with_ball = list[dict[str, Any]](), list[Frame](), 0, 0
     for count, frame in enumerate(frames, 1):  # noqa: B007
+        with_ball += frame.sighting.ball_blob is not None
         if frame.share is not None and frame.recorded is not None:
             compared.append(frame._replace(picture=frame.picture[:0].copy()))
         if frame.outcome:
@@ -33,7 +44,7 @@ def run(arguments: Namespace) -> None:
             if not arguments.json:
                 print(_described(len(shots), shots[-1]))
     if not count:
-        raise GoalieError(f"{arguments.bag}: no frame is of use: {replay.first_fault}")
+        raise GoalieError(f"{arguments.footage}: no frame is of use: {replay.first_fault}")
     if replay.skipped:
         print(
             f"goalie: skipped {replay.skipped} messages, the first because {replay.first_fault}",
@@ -46,12 +57,14 @@ def run(arguments: Namespace) -> None:
         "saves": saves,
         "save_rate": rate,
         "frames": count,
+        "frames_with_ball": with_ball,
         "each_shot": shots,
     }
     print(
         json.dumps(result)
         if arguments.json
-        else f"saved {saves} of {len(shots)} shots ({rate:.0%}) in {count:,} frames"
+        else f"saved {saves} of {len(shots)} shots ({rate:.0%}) in {count:,} frames, "
+        f"{with_ball:,} of them with a ball"
     )
 
 
@@ -79,32 +92,3 @@ def _described(number: int, shot: dict[str, Any]) -> str:
             f"{first['seconds']:.2f} s ({first['policy']:+g} for {first['recorded']:+g})"
         )
     return line
-
-
-def _filmed(replay: Replay, table: Table, path: Path) -> Iterator[Frame]:
-    if path.exists():
-        raise GoalieError(f"{path} already exists: choose another --video")
-    video, outcomes = None, list[str]()
-    try:
-        for frame in replay.frames():
-            if video is None:
-                video = _open_video(path, table.camera.fps, frame.picture.shape[::-1])
-            outcomes += [frame.outcome] if frame.outcome else []
-            actions = {"policy": frame.share, "recorded": frame.recorded}
-            lines = [f"{frame.seconds:.1f} s", f"saved {outcomes.count('save')} of {len(outcomes)}"]
-            lines += [f"{name} {share:+g}" for name, share in actions.items() if share is not None]
-            video.write(
-                annotated(frame.picture, frame.sighting, replay.observer.view, table, lines)
-            )
-            yield frame
-    finally:
-        if video is not None:
-            video.release()
-
-
-def _open_video(path: Path, fps: float, size: tuple[int, ...]) -> cv2.VideoWriter:
-    codec = "MJPG" if path.suffix.lower() == ".avi" else "mp4v"
-    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, size)
-    if not video.isOpened():
-        raise GoalieError(f"{path} cannot be written: name an .mp4 or .avi in a folder that exists")
-    return video

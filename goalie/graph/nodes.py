@@ -15,9 +15,11 @@ from goalie.graph.options import GraphOptions, PlayOptions, ReplayOptions, Robot
 from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.lens import lens_of
+from goalie_core.reference import read_reference
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_core.view import view_of
+from goalie_perception.colour import require_colours
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 
 Parameters = dict[str, str | int | bool]
@@ -57,10 +59,13 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
     if not (0 <= options.shots < 2**63 and 0 <= options.seed < 2**63):
         raise GoalieError("shots and seed must be whole numbers from 0 up")
     path = _absolute(options.table or DEFAULT_TABLE)
-    if _checked_table(path).camera.corners is None and options.view == "camera":
-        raise GoalieError(
-            f"{path} has no camera.corners: run `goalie calibrate`, or use the ideal view"
-        )
+    table = _checked_table(path)
+    if options.view == "camera":
+        if table.camera.corners is None:
+            raise GoalieError(
+                f"{path} has no camera.corners: run `goalie calibrate`, or use the ideal view"
+            )
+        _check_perception(table)
     space = private_namespace(options.namespace, "sim")
     shared: Parameters = {"table": path, "lockstep": options.fast}
     shooting: Parameters = {key: getattr(options, key) for key in ("view", "shots", "seed", "json")}
@@ -86,6 +91,8 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
         raise GoalieError(
             f"{path} has no camera.corners: run `goalie calibrate --table {options.table}`"
         )
+    if options.nodes not in ("camera", "drive"):
+        _check_perception(table)
     space, shared = topics.ROBOT_NAMESPACE, Parameters(table=path)
     diagnostics = {topics.DIAGNOSTICS: "/diagnostics"}
     seeing = diagnostics | {topics.IMAGE: topics.rooted(table.camera.topic)}
@@ -106,7 +113,7 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
 def replay_graph(options: ReplayOptions) -> list[NodeSpec]:
     """It has no drive, so nothing in it can reach a motor."""
     path = _absolute(options.table or DEFAULT_TABLE)
-    _checked_table(path)
+    _check_perception(_checked_table(path), with_rover=False)
     space, shared = private_namespace(options.namespace, "replay"), Parameters(table=path)
     played_topic = topics.rooted(options.topic or topics.RECORDED_PREFIX + topics.IMAGE)
     listening = {} if options.bag else {topics.IMAGE: played_topic}
@@ -153,6 +160,11 @@ def _checked_table(path: str) -> Table:
         except GoalieError as error:
             raise GoalieError(f"{path}: {error}") from None
     return table
+
+
+def _check_perception(table: Table, with_rover: bool = True) -> None:
+    require_colours(table, with_rover)
+    read_reference(table.camera)
 
 
 def _policy(options: GraphOptions) -> Parameters:

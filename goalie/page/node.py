@@ -1,5 +1,6 @@
 """The page node. While no browser is looking, it does not even listen to the camera."""
 
+import json
 import math
 import time
 from collections import deque
@@ -20,7 +21,7 @@ from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.field import FIRST_BALL_Y, SIZE, Picture
 from goalie_core.health import Level, Status
-from goalie_core.images import grey_picture
+from goalie_core.images import picture_of, size_of
 from goalie_core.lens import lens_from_message, lens_of, plain_lens
 from goalie_core.node import GoalieNode
 from goalie_core.scene import Sketcher, rover_outline
@@ -99,32 +100,34 @@ class PageNode(GoalieNode):
     def snapshot(self) -> dict[str, Any]:
         self._looked_at = time.monotonic()
         action, statuses = self._fresh(topics.ACTION), self._statuses
+        values = {each.key: each.value for _, status in statuses.values() for each in status.values}
         in_play = action and any(action.buttons)
         snapshot = {
             "mode": "simulation" if self._simulated else "robot",
             "score": {"shots": self._shots, "saves": self._saves, "recent": list(self._outcomes)},
             "health": [_described(name, *heard) for name, heard in sorted(statuses.items())],
-            "values": {
-                each.key: each.value for _, status in statuses.values() for each in status.values
-            },
+            "values": values,
             "scores": np.nan_to_num(action.axes[1:]).tolist() if in_play else [],
             "notice": self._notice,
         }
         try:
-            return snapshot | self._pictures()
+            return snapshot | self._pictures(values.get("corners"))
         except GoalieError:  # perception meets the same fault, and its diagnostic names it
             return snapshot
 
-    def _pictures(self) -> dict[str, Any]:
+    def _pictures(self, moved: str | None) -> dict[str, Any]:
+        """`moved` is where perception says that the corners are, if the camera was knocked."""
         table, shown = self._table, dict[str, Any]()
         small, image = self._fresh(topics.OBSERVATION), self._fresh(topics.IMAGE)
-        observation = grey_picture(small) if small else None
+        observation = picture_of(small) if small else None
         if observation is not None:
             shown["observation"] = data_url(observation, lossless=True)
         if image:
-            picture = grey_picture(image)
+            picture = picture_of(image, table.camera.in_colour)
             lens = self._lens or (lens_from_message(self._feed.info) if self._feed.info else None)
-            view = view_of(table, (picture.shape[1], picture.shape[0]), lens)
+            view = view_of(table, size_of(picture), lens)
+            if moved:
+                view = View(field_corners(table), json.loads(moved), view.lens)
         elif observation is not None and not self._with_camera:
             picture, view = self._enlarged(observation)
         else:

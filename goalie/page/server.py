@@ -36,7 +36,9 @@ _WIDEST_PICTURE = 800
 class Order(pydantic.BaseModel, allow_inf_nan=False):
     """One message from a browser."""
 
-    do: Literal["look", "arm", "stop", "drive", "release", "shoot", "corners", "accept"]
+    do: Literal[
+        "look", "arm", "stop", "drive", "release", "shoot", "corners", "accept", "ball", "marker"
+    ]
     share: float = pydantic.Field(0, ge=-1, le=1)
     pixels: list[Pixel] = pydantic.Field([], max_length=4)
 

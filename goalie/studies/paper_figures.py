@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from goalie_core.field import Picture
-from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_learning.checkpoint import Checkpoint
 from goalie_perception.pipeline import Perception
 from goalie_sim.paper import PaperTask
@@ -52,7 +52,7 @@ def _look(name: str) -> Picture:
 
 
 def _camera() -> tuple[Picture, Picture]:
-    table = load_table(DEFAULT_TABLE).replace(camera={"perception": "picture"})
+    table = load_table(INFRARED_TABLE).replace(camera={"perception": "picture"})
     world = World(table)
     world.shoot(1)
     while world.ball is None or world.ball[1] < table.field.length / 2:

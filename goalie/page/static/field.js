@@ -23,7 +23,7 @@ export class Field {
     return this.size[0] / this.canvas.clientWidth;
   }
 
-  async draw({ picture, size, outline, rover, ball }) {
+  async draw({ picture, size, outline, rover, ball, markers }) {
     const image = new Image();
     if (picture) {
       image.src = picture;
@@ -49,13 +49,10 @@ export class Field {
     if (outline) this.line([...outline, outline[0]], "#3fb950", 1.5);
     if (rover) this.line([...rover, rover[0]], "#58a6ff", 2);
     this.line(this.trail, "#f0883e88", 3);
-    if (ball) this.ring(ball, "#f0883e", 9);
+    if (ball) this.ring(ball, "#f0883e", 12, markers && "ball");
+    for (const marker of markers ?? []) this.ring(marker, "#e6edf3", 12, "marker");
     if (this.drag) this.line(this.drag, "#e6edf3", 2);
-    this.corners.forEach(([x, y], index) => {
-      this.ring([x, y], "#58a6ff", 9);
-      pen.fillStyle = "#e6edf3";
-      pen.fillText(CORNER_NAMES[index], x, y - 15 * this.unit);
-    });
+    this.corners.forEach((corner, index) => this.ring(corner, "#58a6ff", 9, CORNER_NAMES[index]));
   }
 
   line(points, colour, width) {
@@ -64,10 +61,17 @@ export class Field {
     this.stroke(colour, width);
   }
 
-  ring(centre, colour, radius) {
+  ring([x, y], colour, radius, label) {
     this.pen.beginPath();
-    this.pen.arc(...centre, radius * this.unit, 0, 2 * Math.PI);
+    this.pen.arc(x, y, radius * this.unit, 0, 2 * Math.PI);
+    this.stroke("#0d1117", 4); // so that it shows on any floor
     this.stroke(colour, 2);
+    if (!label) return;
+    const above = y - (radius + 6) * this.unit;
+    this.pen.strokeStyle = "#0d1117";
+    this.pen.strokeText(label, x, above);
+    this.pen.fillStyle = "#e6edf3";
+    this.pen.fillText(label, x, above);
   }
 
   stroke(colour, width) {

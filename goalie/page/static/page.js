@@ -3,6 +3,7 @@ import { CORNER_NAMES, Field } from "./field.js";
 const LOOK_EVERY = 50; // milliseconds
 const DRIVE_EVERY = 40;
 const GRAB_WITHIN = 24; // CSS pixels
+const PICKED_THINGS = { ball: "the ball", marker: "one of the rover's discs" };
 const ACTION_NAMES = ["← 1", "← ½", "← ¼", "still", "¼ →", "½ →", "1 →"];
 
 const $ = (id) => document.getElementById(id);
@@ -82,20 +83,28 @@ function showPlay({ mode, score, values, scores, observation }) {
   );
 }
 
-function showCalibration({ asking, corners, straight }) {
+function showCalibration({ asking, corners, straight, colours }) {
   setState(asking ? "waiting for you" : "calibrating", !asking);
   if (grabbed === null && performance.now() > cornersSettleAt) field.corners = corners;
   const next = CORNER_NAMES[field.corners.length];
-  $("corner-hint").textContent = next
-    ? `Click the ${next} corner. Far is the shooter's end, and near is the rover's line.`
-    : "Drag a corner to move it.";
+  if (!asking || next) pick(null);
+  if (next) $("corner-hint").textContent = `Click the ${next} corner. Far is the shooter's end, and near is the rover's line.`;
+  else if (picking) $("corner-hint").textContent = `Click the middle of ${PICKED_THINGS[picking]}.`;
+  else $("corner-hint").textContent = "Drag a corner to move it. What goalie takes for the ball and the markers is ringed.";
+  $("colours").hidden = !colours;
+  for (const [thing, colour] of Object.entries(colours ?? {})) {
+    $(thing).disabled = !asking || Boolean(next);
+    $(thing).title = colour ?? "not chosen yet";
+    $(thing).firstChild.style.background = colour;
+  }
   $("accept").disabled = !asking || Boolean(next);
   $("clear").disabled = $("arm").disabled = !asking;
   if (straight) $("straight").src = straight;
 }
 
-// Corners and shots
+// Corners, colours and shots
 
+let picking = null;
 let grabbed = null;
 let cornersSettleAt = 0; // until then, snapshots may still show the corners as they were
 
@@ -105,11 +114,19 @@ function setCorners(corners) {
   send({ do: "corners", pixels: corners });
 }
 
+function pick(wanted) {
+  picking = wanted;
+  for (const thing in PICKED_THINGS) $(thing).ariaPressed = thing === wanted;
+}
+
 $("field").onpointerdown = (event) => {
   const pixel = field.pixelOf(event);
   $("field").setPointerCapture(event.pointerId);
   if (snapshot.mode === "simulation") field.drag = [pixel, pixel];
-  if (snapshot.asking) {
+  if (picking) {
+    send({ do: picking, pixels: [pixel] });
+    pick(null);
+  } else if (snapshot.asking) {
     const near = field.corners.findIndex(([x, y]) => Math.hypot(x - pixel[0], y - pixel[1]) < GRAB_WITHIN * field.unit);
     if (near >= 0 || field.corners.length < 4) grabbed = near >= 0 ? near : field.corners.length;
     $("field").onpointermove(event);
@@ -124,6 +141,7 @@ $("field").onpointerup = $("field").onpointercancel = (event) => {
   field.drag = grabbed = null;
 };
 $("accept").onclick = () => send({ do: "accept", pixels: field.corners });
+for (const thing in PICKED_THINGS) $(thing).onclick = () => pick(picking === thing ? null : thing);
 $("clear").onclick = () => setCorners([]);
 
 // Driving. Each message is good for a moment only, so the rover stops whenever they do.

@@ -25,9 +25,9 @@ def stamp_at(time: float) -> Time:
 
 
 def write_image(image: Image, picture: Picture, stamp: Time) -> Image:
-    image.header.stamp, image.encoding = stamp, "mono8"
-    image.height, image.width = picture.shape
-    image.step, image.data = image.width, array("B", picture.tobytes())
+    image.header.stamp, image.encoding = stamp, "mono8" if picture.ndim == 2 else "bgr8"
+    image.height, image.width = picture.shape[:2]
+    image.step, image.data = picture[0].size, array("B", picture.tobytes())
     return image
 
 

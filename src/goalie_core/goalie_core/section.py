@@ -16,11 +16,12 @@ DECIMAL_COMMA = "write decimals with a point, not a comma"
 _FAULTS_SHOWN = 4
 
 
-def _lowered(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+def as_spelt_here(word: Any) -> Any:
+    """A key or a choice, whatever its letter case and however it spells colour."""
+    return word.strip().lower().replace("color", "colour") if isinstance(word, str) else word
 
 
-AnyCase = pydantic.BeforeValidator(_lowered)
+AnyCase = pydantic.BeforeValidator(as_spelt_here)
 
 
 class Section(pydantic.BaseModel):
@@ -38,9 +39,9 @@ class Section(pydantic.BaseModel):
             if isinstance(next_key, int):
                 raise _fault_at(key, DECIMAL_COMMA)
         keys: dict[Any, Any] = {}
-        for key, value in zip(map(_lowered, given), given.values(), strict=True):
+        for key, value in zip(map(as_spelt_here, given), given.values(), strict=True):
             if key in keys:
-                raise _fault_at(key, "given twice, in different letter case")
+                raise _fault_at(key, "given twice, in different spellings")
             if key in cls.model_fields and isinstance(value, bool):
                 raise _fault_at(key, "cannot be true or false")
             keys[key] = value

@@ -7,14 +7,16 @@ the rover's line. Headings turn from x towards y.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import BeforeValidator, Field, model_validator
 
+from goalie_core.colours import checked_colour
 from goalie_core.field import FIRST_BALL_Y, LAST_BALL_Y, SIZE
-from goalie_core.section import AnyCase, Section
+from goalie_core.section import AnyCase, Section, validated
 
 MAX_IMAGE_SIDE = 8192
 _FASTEST_ROVER = 1.5
@@ -25,6 +27,7 @@ Pixel = tuple[float, float]
 ImageSide = Annotated[int, Field(ge=32, le=MAX_IMAGE_SIDE)]
 LensModel = Annotated[Literal["plumb_bob", "rational_polynomial", "equidistant"], AnyCase]
 Version = Annotated[Literal[1], BeforeValidator(lambda given: 1 if given == "1" else given)]
+Colour = Annotated[str, BeforeValidator(checked_colour)]
 BallSpeed = Annotated[float, Field(ge=0.05, le=20)]
 Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$", max_length=200)]
 
@@ -44,6 +47,7 @@ class Ball(Section):
     diameter: float = Field(ge=0.005, le=0.3)
     speed: tuple[BallSpeed, BallSpeed]
     marker_height: float = Field(0, ge=0, le=0.3)
+    colour: Colour | None = None
 
     @model_validator(mode="after")
     def _slowest_first(self) -> Ball:
@@ -57,6 +61,7 @@ class Rover(Section):
     width: float = Field(ge=0.01, le=1)
     marker_spacing: float = Field(ge=0, le=2)
     marker_height: float = Field(0, ge=0, le=0.5)
+    marker_colour: Colour | None = None
     track: float | None = Field(None, ge=0.02, le=1)
 
     @property
@@ -73,6 +78,10 @@ class Corners(Section):
     far_right: Pixel
     near_right: Pixel
     near_left: Pixel
+
+    @classmethod
+    def of(cls, pixels: Sequence[Pixel]) -> Corners:
+        return validated(cls, dict(zip(cls.model_fields, pixels, strict=False)), "The corners")
 
     @property
     def pixels(self) -> list[Pixel]:
@@ -118,12 +127,18 @@ class Camera(Section):
     device: int | str | None = None
     info: str | None = None
     corners: Corners | None = None
-    perception: Annotated[Literal["markers", "picture"], AnyCase] = "markers"
+    perception: Annotated[Literal["colour", "markers", "picture"], AnyCase] = "markers"
     size: tuple[ImageSide, ImageSide] | None = None
     fps: float = Field(30, ge=5, le=240)
     lens: Lens | None = None
     threshold: int | None = Field(None, ge=1, le=254)
     reflections: tuple[tuple[float, float, pydantic.PositiveFloat], ...] = Field((), max_length=200)
+    reference: str | None = None
+
+    @property
+    def in_colour(self) -> bool:
+        """The table is in room light. Otherwise it is dark, with infra-red LEDs."""
+        return self.perception == "colour"
 
 
 class MotorFigures(Section):
@@ -193,6 +208,9 @@ class Table(Section):
             raise ValueError("ball.diameter is too large for field.width")
         if self.rover.marker_spacing > 1.5 * self.rover.length:
             raise ValueError("rover.marker_spacing is much longer than rover.length")
+        coloured = self.ball.colour or self.rover.marker_colour
+        if coloured and "perception" not in self.camera.model_fields_set:
+            raise ValueError("colours are given, so add `perception: colour` under camera")
         return self
 
     def replace(self, **sections: dict[str, Any]) -> Table:

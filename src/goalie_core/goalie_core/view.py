@@ -14,13 +14,14 @@ from goalie_core.table import Lens, Pixel, Table
 Point = tuple[float, float]
 
 _OVERHANG = 0.25  # of the picture, by which a corner may lie outside it
+_NUDGE = 0.01  # metres
 
 
 class View:
     """Fixed by four points on the table and the pixels that show them."""
 
     def __init__(self, points: Sequence[Point], pixels: Sequence[Pixel], lens: Lens) -> None:
-        self.size = lens.size
+        self.size, self.lens = lens.size, lens
         self._optics = Optics(lens)
         rays = self._optics.rays(_column(pixels))
         self._to_rays = cv2.getPerspectiveTransform(
@@ -49,6 +50,12 @@ class View:
         seeming = below + (_column(points) - below) / (1 - height / self._camera_height)
         rays = np.asarray(cv2.perspectiveTransform(seeming, self._to_rays), float)
         return self._optics.pixels(rays)[:, 0]
+
+    def scale_at(self, point: Point, height: float = 0.0) -> float:
+        """Pixels to the metre there, as the geometric mean of the two directions."""
+        x, y = point
+        here, *moved = self.to_pixels([point, (x + _NUDGE, y), (x, y + _NUDGE)], height)
+        return float(np.sqrt(abs(np.linalg.det(np.array(moved) - here))) / _NUDGE)
 
 
 def _column(points: ArrayLike) -> Floats:

@@ -1,17 +1,23 @@
-"""Telling the ball from the other lights, and following it while it is hidden."""
+"""Telling the ball from the other blobs by how they move, and following it while it is hidden."""
 
 import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from goalie_core.table import Table
-from goalie_core.view import Point, View
-from goalie_perception.lights import Light, Spot
+from goalie_core.view import Point
+from goalie_perception.detector import FAIR_FIT, GOOD_FIT, Blob
 
 _HIDDEN_TIME = 0.3
 """Seconds for which an unseen ball is taken to roll on."""
-_FIXTURE_TIME = 0.5
-"""Seconds of absence after which a light that never moved is forgotten."""
-_STILL = 0.08
+_FIXTURE_TIME = 2.0
+"""Seconds for which something that never moved is remembered, while an arm or the ball hides it."""
+_STILL = 0.08  # m/s
+_LONGEST_JUMP_TIME = 0.14  # a ball at rest may be struck, but cannot go far while out of sight
+_WORSENING, _IMPROVING = 0.2, 0.7  # the weight of a track's newest blob in its misfit
+_AS_GOOD = 0.25  # a misfit this much larger than another's is no worse
+# What each adds to a track's misfit when the ball is chosen: a shot outranks all else.
+_SHOT, _MOVING, _AT_REST, _NEVER_MOVED, _HIDDEN, _CHOSEN_BEFORE = -0.5, 0.1, 0.3, 0.55, 0.4, -0.2
 
 
 class BallState(NamedTuple):
@@ -21,84 +27,153 @@ class BallState(NamedTuple):
     vy: float
     seen: bool
     """False while it is hidden, and its position is a prediction."""
+    is_another: bool = False
+    """It is not the ball of the frame before, so no motion may be read from the two."""
+
+
+@dataclass(eq=False)
+class Track:
+    blob: Blob
+    seen_at: float
+    velocity: Point = (0.0, 0.0)
+    sightings: int = 1
+    smooth_steps: int = 0
+    """Frames in a row in which it has moved as a ball rolls."""
+    has_rolled: bool = False
+    origin: Point = field(init=False)
+    misfit: float = field(init=False)
+    is_believed: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.origin, self.misfit = self.blob.point, self.blob.misfit
+        self.is_believed = self.misfit < GOOD_FIT
+
+    @property
+    def travel(self) -> float:
+        return math.dist(self.blob.point, self.origin)
 
 
 class BallTracker:
-    """Lights that are there from the start, or sit still while another comes, are not the ball."""
+    """Follows every blob, and takes the one that looks and moves most like a ball in play."""
 
-    def __init__(self, table: Table, view: View) -> None:
-        self._view, self._height = view, table.ball.marker_height
+    def __init__(self, table: Table) -> None:
+        self._diameter = table.ball.diameter
         self._walls = (table.ball.diameter / 2, table.field.width - table.ball.diameter / 2)
         self._restitution = table.field.likely_restitution
-        self._fastest = max(2 * table.ball.speed[1], 2.0)
-        self._fixtures: dict[Spot, float] | None = None
-        self._last: tuple[BallState, float] | None = None
-        self._sightings = 0
+        self._slowest, self._fastest = 0.3 * table.ball.speed[0], max(2 * table.ball.speed[1], 2.0)
+        # A reflection looks just like an LED, but few things look just like a coloured ball.
+        self._may_start_at_rest = table.camera.in_colour
+        self._half_field = table.field.length / 2
+        self._fixtures: dict[Point, float] | None = None
+        """The places of things that look like the ball and are not, and when each was last seen."""
+        self._tracks: list[Track] = []
+        self._chosen: Track | None = None
+        self.blob: Blob | None = None
+        """The ball in the last frame, if that showed it."""
 
-    def update(self, lights: list[Light], now: float) -> BallState | None:
-        """`lights` are those that are not the rover's."""
-        candidates = [
-            (self._view.lifted(light.point, self._height), light.spot)
-            for light in self._without_fixtures(lights, now)
-            if not light.clipped
-        ]
-        if self._last is None:
-            if not candidates:
-                return None
-            (x, y), _ = max(candidates, key=lambda candidate: candidate[1].light)
-            self._last, self._sightings = (BallState(x, y, 0, 0, True), now), 1
-            return self._last[0]
-        return self._follow(candidates, now, *self._last)
+    @property
+    def is_sure(self) -> bool:
+        return self._chosen is not None and self._chosen.has_rolled
 
-    def _follow(
-        self,
-        candidates: list[tuple[Point, Spot]],
-        now: float,
-        last: BallState,
-        then: float,
-    ) -> BallState | None:
-        elapsed = now - then
-        expected = self._rolled(last, elapsed)
-        still = self._sightings > 2 and math.hypot(last.vx, last.vy) < _STILL
-        nearest = min(candidates, key=lambda each: math.dist(each[0], expected[:2]), default=None)
-        # A ball at rest may be struck, but it cannot jump while it is out of sight.
-        reach = 0.02 + self._fastest * min(elapsed, 0.14)
-        if nearest and math.dist(nearest[0], expected[:2]) < reach:
-            if still and len(candidates) > 1 and self._fixtures is not None:
-                self._fixtures[nearest[1]], self._last = now, None
-                return None
-            (x, y), _ = nearest
-            ball = BallState(x, y, (x - last.x) / elapsed, (y - last.y) / elapsed, True)
-            if expected.vx * last.vx < 0 and abs(x - expected.x) < abs(last.vx) * elapsed / 2:
-                ball = ball._replace(vx=expected.vx)  # it met a wall between the two frames
-            self._last, self._sightings = (ball, now), self._sightings + 1
-            return ball
-        if elapsed > _HIDDEN_TIME or candidates:
-            self._last = None
+    def update(self, blobs: list[Blob], now: float) -> BallState | None:
+        """`blobs` are those that are not the rover's."""
+        self._tracks = [each for each in self._tracks if now - each.seen_at <= _HIDDEN_TIME]
+        self._match(self._without_fixtures(blobs, now), now)
+        before = self._chosen
+        ball = self._chosen = min(
+            self._rivals(now), key=lambda each: self._rank(each, now), default=None
+        )
+        self.blob = ball.blob if ball and ball.seen_at == now else None
+        if ball is None:
             return None
-        return expected
+        if ball.smooth_steps > 2:
+            self._note_fixtures(ball, now)
+        is_another = before not in (None, ball)
+        return self._rolled(ball, now - ball.seen_at)._replace(is_another=is_another)
 
-    def _rolled(self, ball: BallState, seconds: float) -> BallState:
-        x, vx = ball.x + ball.vx * seconds, ball.vx
-        wall = min(max(x, self._walls[0]), self._walls[1])
-        if (x - wall) * vx > 0:
-            x, vx = wall - self._restitution * (x - wall), -self._restitution * vx
-        return BallState(x, ball.y + ball.vy * seconds, vx, ball.vy, False)
-
-    def _without_fixtures(self, lights: list[Light], now: float) -> list[Light]:
+    def _without_fixtures(self, blobs: list[Blob], now: float) -> list[Blob]:
         if self._fixtures is None:
-            self._fixtures = {light.spot: now for light in lights}
-        if not self._fixtures:
-            return lights
-        free = []
-        for light in lights:
-            for fixture in self._fixtures:
-                if math.dist(light.spot.pixel, fixture.pixel) < fixture.radius + 1:
-                    self._fixtures[fixture] = now
-                    break
-            else:
-                free.append(light)
-        self._fixtures = {
-            spot: at for spot, at in self._fixtures.items() if now - at < _FIXTURE_TIME
-        }
+            self._fixtures = {} if self._may_start_at_rest else {blob.point: now for blob in blobs}
+        fixtures, free = self._fixtures, []
+        for blob in blobs:
+            places = [at for at in fixtures if math.dist(at, blob.point) < 0.4 * self._diameter]
+            fixtures.update(dict.fromkeys(places, now))
+            free += [] if places else [blob]
+        self._fixtures = {place: at for place, at in fixtures.items() if now - at < _FIXTURE_TIME}
         return free
+
+    def _note_fixtures(self, ball: Track, now: float) -> None:
+        """What lies still while the ball rolls is not the ball, unless it looks far more like it."""
+        proven = ball.misfit < GOOD_FIT and ball.travel > self._half_field
+        for other in self._tracks[:]:
+            still = other.sightings > 3 and other.travel < self._diameter / 2
+            if still and (proven or ball.misfit < other.misfit + _AS_GOOD):
+                self._fixtures = {**(self._fixtures or {}), other.blob.point: now}
+                self._tracks.remove(other)
+
+    def _match(self, blobs: list[Blob], now: float) -> None:
+        pairs = []
+        for track in self._tracks:
+            elapsed = now - track.seen_at
+            expected = self._rolled(track, elapsed)[:2]
+            if_left_alone = 0.6 * self._diameter + 0.5 * math.hypot(*track.velocity) * elapsed
+            if_struck = 0.02 + self._fastest * min(elapsed, _LONGEST_JUMP_TIME)
+            for blob in blobs:
+                distance, change = math.dist(blob.point, expected), blob.misfit - track.misfit
+                alike = change > -2 * _AS_GOOD and blob.misfit < max(FAIR_FIT, track.misfit)
+                if distance < if_left_alone or (distance < if_struck and alike):
+                    cost = distance / self._diameter + 2 * abs(change) + (not track.is_believed)
+                    pairs.append((cost, track, blob))
+        free = list(blobs)
+        for _, track, blob in sorted(pairs, key=lambda pair: pair[0]):
+            if blob in free and track.seen_at < now:
+                free.remove(blob)
+                self._extend(track, blob, now)
+        self._tracks += [Track(blob, now) for blob in free]
+
+    def _extend(self, track: Track, blob: Blob, now: float) -> None:
+        elapsed, (x, y), (last_x, last_y) = now - track.seen_at, blob.point, track.blob.point
+        expected, vx = self._rolled(track, elapsed), track.velocity[0]
+        velocity = ((x - last_x) / elapsed, (y - last_y) / elapsed)
+        if expected.vx * vx < 0 and abs(x - expected.x) < abs(vx) * elapsed / 2:
+            velocity = (expected.vx, velocity[1])  # it met a wall between the two frames
+        speed, surprise = math.hypot(*velocity), math.dist(velocity, expected[2:4])
+        smooth = speed > _STILL and surprise < 0.5 * speed
+        track.smooth_steps = track.smooth_steps + 1 if smooth else 0
+        track.blob, track.seen_at, track.velocity = blob, now, velocity
+        track.sightings += 1
+        change = blob.misfit - track.misfit
+        track.misfit += change * (_WORSENING if change > 0 else _IMPROVING)
+        track.has_rolled |= smooth and track.travel > 1.5 * self._diameter
+        rolling = track.has_rolled and track.smooth_steps > 1
+        track.is_believed |= track.misfit < (FAIR_FIT if rolling else GOOD_FIT)
+        track.is_believed &= track.misfit < FAIR_FIT or rolling
+
+    def _rivals(self, now: float) -> list[Track]:
+        """Those in sight, and the last ball while it is hidden and no other as good has come."""
+        seen = [each for each in self._tracks if each.seen_at == now and each.is_believed]
+        last = self._chosen
+        if last is None or last not in self._tracks or last.seen_at == now:
+            return seen
+        replaced = any(
+            each.sightings == 1 and each.misfit < last.misfit + _AS_GOOD for each in seen
+        )
+        return seen if replaced else [*seen, last]
+
+    def _rank(self, track: Track, now: float) -> float:
+        if track.smooth_steps and track.has_rolled and track.velocity[1] > self._slowest:
+            motion = _SHOT
+        elif math.hypot(*track.velocity) > _STILL and track.travel > self._diameter / 2:
+            motion = _MOVING
+        else:
+            motion = _NEVER_MOVED if track.sightings > 3 and not track.has_rolled else _AT_REST
+        hidden, chosen = track.seen_at < now, track is self._chosen
+        return track.misfit + motion + _HIDDEN * hidden + _CHOSEN_BEFORE * chosen
+
+    def _rolled(self, track: Track, seconds: float) -> BallState:
+        (x, y), (vx, vy) = track.blob.point, track.velocity
+        x += vx * seconds
+        wall = min(max(x, self._walls[0]), self._walls[1])
+        if seconds and (x - wall) * vx > 0:
+            x, vx = wall - self._restitution * (x - wall), -self._restitution * vx
+        return BallState(x, y + vy * seconds, vx, vy, seen=not seconds)

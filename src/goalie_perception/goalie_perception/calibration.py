@@ -12,23 +12,41 @@ from goalie_core.lens import plain_lens
 from goalie_core.section import validated
 from goalie_core.table import Corners, Lens, Pixel, Table
 from goalie_core.view import View, field_corners, view_of
-from goalie_perception.lights import LightFinder, Spot, find_spots
+from goalie_perception.detector import Blob, field_mask
+from goalie_perception.infrared import InfraredDetector, choose_threshold, find_spots
+from goalie_perception.landmarks import Landmarks
 from goalie_perception.rover_tracker import RoverTracker
 
 Reflection = tuple[float, float, float]
 
 _FAINTEST_BALL = 30
+_DARK = 12  # the grey level of a table that no daylight reaches
 _K1_CANDIDATES = np.arange(-0.8, 0.2, 0.01).round(2).tolist()
 
 
 def find_lit_ball(without: Picture, with_ball: Picture) -> Pixel | None:
-    """The strongest light that was not there before."""
+    """The largest bright light that was not there before."""
     gained = cv2.subtract(with_ball, without)
     peak = int(gained.max())
     if peak < _FAINTEST_BALL:
         return None
     lit = np.asarray(cv2.threshold(gained, peak // 2, 0, cv2.THRESH_TOZERO)[1], np.uint8)
-    return max(find_spots(lit), key=lambda spot: spot.light).pixel
+    return max(find_spots(lit), key=lambda spot: spot.radius).pixel
+
+
+def threshold_in_the_dark(table: Table, view: View, brightest: Picture) -> int:
+    """Any daylight is taken off first. The detector adds back however much there is in play."""
+    mask = field_mask(table, view)
+    daylight = max(float(np.median(brightest[mask > 0])) - 2 * _DARK, 0)
+    return choose_threshold(np.asarray(cv2.subtract(brightest, np.array([daylight]))), mask)
+
+
+def corners_since(reference: Picture, table: Table, view: View, picture: Picture) -> Corners | None:
+    """Where the corners are now, if the camera has moved since the reference was taken."""
+    landmarks = Landmarks(reference, table, view)
+    if not any(landmarks.moved(picture, now) for now in (0, 1)):
+        return None
+    return Corners.of(landmarks.corners.round(1).tolist())
 
 
 def corners_from_ball(table: Table, ball_pixels: Sequence[Pixel], lens: Lens) -> Corners:
@@ -37,21 +55,24 @@ def corners_from_ball(table: Table, ball_pixels: Sequence[Pixel], lens: Lens) ->
     validated(Corners, named, "the four places where the ball was seen")
     raised = View(field_corners(table, table.ball.diameter / 2), ball_pixels, lens)
     pixels = raised.to_pixels(field_corners(table), -table.ball.marker_height).round(1).tolist()
-    return Corners(**dict(zip(Corners.model_fields, pixels, strict=True)))
+    return Corners.of(pixels)
 
 
 def reflections_beside_rover(
     table: Table, view: View, picture: Picture, threshold: int
 ) -> list[Reflection]:
     """A first guess from a still picture: every light but the rover's."""
-    lights = LightFinder(table, view, threshold).find(picture)
-    rover = RoverTracker(table, view, masked=lambda _: False)
+    found = InfraredDetector(table.replace(camera={"threshold": threshold}), view).detect(
+        picture, 0
+    )
+    lights = found.markers if found else []
+    rover = RoverTracker(table, view)
     if rover.update(lights, 0.0) is None:
         raise GoalieError(
             f"the rover's LEDs are not among the {len(lights)} lights found: check that they "
             "are lit and on the line, and check rover.marker_spacing and camera.corners"
         )
-    return [_with_margin(light.spot) for light in lights if light not in rover.lights]
+    return [_with_margin(light) for light in lights if light not in rover.markers]
 
 
 def fixed_reflections(
@@ -60,11 +81,11 @@ def fixed_reflections(
     """The lights that stay put in pictures with the rover in different places."""
     rank = round(0.6 * (len(pictures) - 1))
     usual = np.partition(pictures, rank, axis=0)[rank]
-    lights = LightFinder(table, view, round(0.9 * threshold)).find(usual)
-    return [_with_margin(light.spot) for light in lights]
+    lights = InfraredDetector(table, view).lights(usual, round(0.9 * threshold))
+    return [_with_margin(light) for light in lights]
 
 
-def _with_margin(spot: Spot) -> Reflection:
+def _with_margin(spot: Blob) -> Reflection:
     return (
         round(spot.pixel[0], 1),
         round(spot.pixel[1], 1),
@@ -73,17 +94,17 @@ def _with_margin(spot: Spot) -> Reflection:
 
 
 def estimate_lens(
-    table: Table, size: tuple[int, int], led_pairs: Sequence[Sequence[Pixel]]
+    table: Table, size: tuple[int, int], marker_pairs: Sequence[Sequence[Pixel]]
 ) -> Lens:
-    """The barrel distortion under which the rover's LEDs keep one spacing all along the line."""
+    """The barrel distortion under which the rover's markers keep one spacing all along the line."""
 
     def unevenness(lens: Lens) -> float:
         view = view_of(table, size, lens)
         corners = table.camera.corners.pixels if table.camera.corners else []
         if not np.allclose(view.to_pixels(field_corners(table)), corners, atol=0.5):
             return math.inf  # this lens folds the picture over before it reaches the corners
-        leds = np.reshape(view.to_table(led_pairs), (-1, 2, 2))
-        spacings = np.linalg.norm(leds[:, 0] - leds[:, 1], axis=1)
+        pairs = np.reshape(view.to_table(marker_pairs), (-1, 2, 2))
+        spacings = np.linalg.norm(pairs[:, 0] - pairs[:, 1], axis=1)
         return float(np.mean(np.abs(spacings / np.median(spacings) - 1)))
 
     return min((plain_lens(size, k1) for k1 in _K1_CANDIDATES), key=unevenness)

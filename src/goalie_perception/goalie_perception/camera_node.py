@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import cv2
-import numpy as np
 from sensor_msgs.msg import Image
 
 from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.health import Level, Status
+from goalie_core.images import from_bgr
 from goalie_core.messages import write_image
 from goalie_core.node import GoalieNode
 from goalie_core.table import Camera
@@ -35,7 +35,7 @@ class CameraNode(GoalieNode):
         camera = self.table_parameter().camera
         if camera.device is None:
             raise GoalieError("the table file has no camera.device")
-        self._device = camera.device
+        self._device, self._in_colour = camera.device, camera.in_colour
         self._is_file = isinstance(camera.device, str) and Path(camera.device).is_file()
         self._capture = cv2.VideoCapture(camera.device) if self._is_file else _webcam(camera)
         if not self._capture.isOpened():
@@ -56,8 +56,8 @@ class CameraNode(GoalieNode):
             return
         read, frame = self._capture.read()
         if read:
-            grey, stamp = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), self.get_clock().now().to_msg()
-            self._images.publish(write_image(self._image, np.asarray(grey, np.uint8), stamp))
+            picture, stamp = from_bgr(frame, self._in_colour), self.get_clock().now().to_msg()
+            self._images.publish(write_image(self._image, picture, stamp))
         elif self._is_file:
             self.finished = True
         else:

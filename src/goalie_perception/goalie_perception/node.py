@@ -1,5 +1,7 @@
 """The perception node: camera images in; the observation, the rover's pose and outcomes out."""
 
+import json
+import math
 import time
 from typing import Any
 
@@ -13,11 +15,20 @@ from goalie_core.health import Level, Status
 from goalie_core.images import UndecodableFrameError
 from goalie_core.messages import stamp_at, write_image, write_pose
 from goalie_core.node import GoalieNode
+from goalie_core.view import field_corners
 from goalie_core.wire import seconds
 from goalie_perception.feed import CameraFeed
 from goalie_perception.observer import Observer
 from goalie_perception.pipeline import LOWEST_RATE
+from goalie_perception.rover_tracker import unseen_rover
 from goalie_perception.stamps import StampRepairer
+
+_SHIFT_WORTH_TELLING = 5  # pixels
+_JUMP_TOLD_FOR = 2.0  # seconds
+_JUMPED = (
+    "the rover has jumped in the picture, so the frames are damaged or the camera was knocked: "
+    "if it was, delete camera.corners and run `goalie calibrate` before you arm"
+)
 
 
 class PerceptionNode(GoalieNode):
@@ -26,12 +37,14 @@ class PerceptionNode(GoalieNode):
         self._announce = self.parameter(
             "announce", False, "Print each shot's outcome and the score."
         )
-        table = self.table_parameter()
+        table = self._table = self.table_parameter()
         self._observer, self._stamps = Observer(table), StampRepairer()
         self._expected_rate = table.camera.fps
         self._referee = self._observer.referee
         self._fault: str | None = None
         self._rover_seen = False
+        self._jumped_at = -math.inf
+        self._unseen = unseen_rover(table)
         self._frames = self._undecodable = 0
         self._last_rate = 0.0
         self._counted_since = time.monotonic()
@@ -53,7 +66,7 @@ class PerceptionNode(GoalieNode):
         self._frames += 1
         try:
             self._observer.info = self._feed.info
-            _, sighting = self._observer.look(image, now)
+            sighting = self._observer.look(self._observer.decode(image), now)
         except UndecodableFrameError:
             self._undecodable += 1
             return
@@ -67,6 +80,8 @@ class PerceptionNode(GoalieNode):
         self._observations.publish(write_image(self._observation, sighting.observation, stamp))
 
         self._fault, self._rover_seen = None, self._rover_seen or sighting.rover is not None
+        if self._observer.perception.rover_jumped:
+            self._jumped_at = time.monotonic()
         referee = self._referee
         if outcome := self._observer.judge(sighting, now):
             self._outcomes.publish(String(data=outcome))
@@ -79,7 +94,7 @@ class PerceptionNode(GoalieNode):
         self._frames, self._counted_since, self._rover_seen = 0, now, False
         # One slow second may be only a hitch, or a recording's end.
         best_rate, self._last_rate = max(rate, self._last_rate), rate
-        values = (
+        values: tuple[tuple[str, str], ...] = (
             ("frame rate", f"{rate:.1f}"),
             ("undecodable frames", str(self._undecodable)),
             ("shots", str(self._referee.shots)),
@@ -90,8 +105,12 @@ class PerceptionNode(GoalieNode):
         if rate == 0:
             return Status(Level.WARN, "waiting for the camera", values)
         if not rover_seen:
-            advice = "check that they are lit, on the line, and rover.marker_spacing apart"
-            return Status(Level.ERROR, f"the rover's LEDs are not seen: {advice}", values)
+            jumped = now - self._jumped_at < _JUMP_TOLD_FOR
+            return Status(Level.ERROR, _JUMPED if jumped else self._unseen, values)
+        perception = self._observer.perception
+        if shift := perception.camera_shift:
+            corners = perception.view.to_pixels(field_corners(self._table)).round(1).tolist()
+            values += (("corners", json.dumps(corners)),)
         if best_rate < LOWEST_RATE and not self.lockstep:
             advice = "shorten the exposure or lower the resolution"
             fault = f"the frame rate is below {LOWEST_RATE} fps, too low to play: {advice}"
@@ -100,4 +119,7 @@ class PerceptionNode(GoalieNode):
             causes = "the camera has slowed in the dark, or large frames are being lost"
             fault = f"the frame rate is well below {self._expected_rate:g} fps: {causes}"
             return Status(Level.WARN, fault, values)
+        if shift > _SHIFT_WORTH_TELLING:
+            news = f"the camera has moved by about {round(shift, -1):.0f} pixels"
+            return Status(Level.WARN, f"{news}, which is allowed for until you calibrate", values)
         return Status(Level.OK, "tracking", values)

@@ -3,17 +3,17 @@
 from typing import Any
 
 from goalie_core.field import Picture
-from goalie_core.images import grey_picture
+from goalie_core.images import picture_of, size_of
 from goalie_core.lens import lens_from_message, lens_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
-from goalie_core.view import View
 from goalie_perception.pipeline import Perception, Sighting
 from goalie_perception.referee import Referee
 
 
 class Observer:
-    _perception: Perception
+    perception: Perception
+    """There from the first picture on."""
 
     def __init__(self, table: Table) -> None:
         self._table, self._lens = table, lens_of(table.camera)
@@ -22,18 +22,15 @@ class Observer:
         self.info: Any = None
         """The camera's CameraInfo, which gives the lens if the table file does not."""
 
-    @property
-    def view(self) -> View:
-        return self._perception.view
+    def decode(self, image: Any) -> Picture:
+        return picture_of(image, self._table.camera.in_colour)
 
-    def look(self, image: Any, now: float) -> tuple[Picture, Sighting]:
-        picture = grey_picture(image)
-        size = (picture.shape[1], picture.shape[0])
-        told = self._lens is None and self.info is not None
+    def look(self, picture: Picture, now: float) -> Sighting:
+        size, told = size_of(picture), self._lens is None and self.info is not None
         if (size, told) != self._made_for:
             lens = lens_from_message(self.info) if told else self._lens
-            self._perception, self._made_for = Perception(self._table, size, lens), (size, told)
-        return picture, self._perception.see(picture, now)
+            self.perception, self._made_for = Perception(self._table, size, lens), (size, told)
+        return self.perception.see(picture, now)
 
     def judge(self, sighting: Sighting, now: float) -> Outcome | None:
         """Apart from `look`, so that the observation can be sent on first."""

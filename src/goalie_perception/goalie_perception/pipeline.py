@@ -1,70 +1,99 @@
 """One camera picture in; the observation and the positions out."""
 
+import cmath
 from typing import NamedTuple
 
-import numpy as np
-
 from goalie_core.field import Picture
+from goalie_core.reference import read_reference
 from goalie_core.scene import Pose, Sketcher
 from goalie_core.table import Lens, Table
-from goalie_core.view import Point, view_of
+from goalie_core.view import Point, View, field_corners, view_of
 from goalie_perception.ball_tracker import BallState, BallTracker
-from goalie_perception.lights import LightFinder, check_exposure, choose_threshold, field_mask
+from goalie_perception.colour import ColourDetector
+from goalie_perception.detector import Blob, Detector
+from goalie_perception.infrared import InfraredDetector
+from goalie_perception.landmarks import Landmarks, thumbnail
 from goalie_perception.rover_tracker import RoverTracker
 from goalie_perception.shrinker import Shrinker
 
 LOWEST_RATE = 10
 """Frames a second below which there is no playing."""
-_FRAMES_FOR_THRESHOLD = 8
+_INSIDE = 0.4  # of the rover's width from its axis; a ball that touches its side is further out
 
 
 class Sighting(NamedTuple):
     observation: Picture
     rover: Pose | None
     ball: BallState | None
+    ball_blob: Blob | None = None
+    markers: tuple[Blob, ...] = ()
 
 
 class Perception:
     """For pictures of one size through one lens."""
 
     def __init__(self, table: Table, size: tuple[int, int], lens: Lens | None) -> None:
+        self._table, self._sketcher = table, Sketcher(table)
         self.view = view_of(table, size, lens)
-        self.rover = RoverTracker(table, self.view, self._masked)
-        self._table = table
-        self._ball = BallTracker(table, self.view)
-        self._sketcher = Sketcher(table)
-        self._finder: LightFinder | None = None
+        kind = ColourDetector if table.camera.in_colour else InfraredDetector
+        self._detector: Detector = kind(table, self.view)
+        self._rover, self._ball = RoverTracker(table, self.view, self._masked), BallTracker(table)
+        self._reference = read_reference(table.camera)
+        self._landmarks: Landmarks | None = None
         self._shrinker: Shrinker | None = None
-        self._first_pictures: list[Picture] = []
+
+    @property
+    def camera_shift(self) -> float:
+        """Pixels by which the table has moved in the picture. That much is allowed for."""
+        return self._landmarks.shift if self._landmarks else 0.0
+
+    @property
+    def rover_jumped(self) -> bool:
+        return self._rover.stray is not None
 
     def see(self, picture: Picture, now: float) -> Sighting:
         """`now` must rise from call to call. Raises GoalieError if the picture is of no use."""
-        check_exposure(picture)
-        finder = self._finder or self._prepare(picture)
-        if finder is None:
+        in_doubt = self._follow_camera(picture, now).in_doubt
+        if (found := self._detector.detect(picture, now)) is None:
             return Sighting(self._sketcher.draw(None, None), None, None)
-        lights = finder.find(picture)
-        rover = self.rover.update(lights, now)
-        ball = self._ball.update([each for each in lights if each not in self.rover.lights], now)
-        if self._shrinker:
-            return Sighting(self._shrinker.shrink(finder.lit), rover, ball)
-        keeper = self.rover.last
-        return Sighting(self._sketcher.draw(keeper and keeper.x, ball and ball[:2]), rover, ball)
+        rover = None if in_doubt else self._rover.update(found.markers, now)
+        free = [blob for blob in found.balls if not (in_doubt or self._on_rover(blob, rover))]
+        ball = self._ball.update(free, now)
+        sure_ball = self._ball.blob if self._ball.is_sure else None
+        self._detector.learn(sure_ball, self._rover.markers if rover else ())
+        return Sighting(self._observe(ball), rover, ball, self._ball.blob, self._rover.markers)
 
-    def _prepare(self, picture: Picture) -> LightFinder | None:
-        """Without a threshold from calibration, choose one from the first few pictures."""
-        threshold = self._table.camera.threshold
-        if threshold is None:
-            self._first_pictures.append(picture.copy())
-            if len(self._first_pictures) < _FRAMES_FOR_THRESHOLD:
-                return None
-            brightest, self._first_pictures = np.max(self._first_pictures, axis=0), []
-            threshold = choose_threshold(brightest, field_mask(self._table, self.view))
-        self._finder = LightFinder(self._table, self.view, threshold)
-        if self._table.camera.perception == "picture":
-            self._shrinker = Shrinker(self._table, self.view, self._finder.origin)
-        return self._finder
+    def _follow_camera(self, picture: Picture, now: float) -> Landmarks:
+        if self._landmarks is None:
+            reference = thumbnail(picture) if self._reference is None else self._reference
+            self._landmarks = Landmarks(reference, self._table, self.view)
+        if self._landmarks.moved(picture, now):
+            corners = self._landmarks.corners.tolist()
+            self.view = View(field_corners(self._table), corners, self.view.lens)
+            self._detector.aim(self.view)
+            self._shrinker = None
+        return self._landmarks
+
+    def _on_rover(self, blob: Blob, rover: Pose | None) -> bool:
+        if any(blob.pixel == marker.pixel for marker in self._rover.markers):
+            return True
+        if rover is None:
+            return False
+        size = self._table.rover
+        offset = (complex(*blob.point) - complex(*rover[:2])) * cmath.rect(1, -rover.heading)
+        return abs(offset.real) < size.length / 2 and abs(offset.imag) < _INSIDE * size.width
+
+    def _observe(self, ball: BallState | None) -> Picture:
+        detector, keeper = self._detector, self._rover.last
+        if isinstance(detector, InfraredDetector) and self._table.camera.perception == "picture":
+            self._shrinker = self._shrinker or Shrinker(self._table, self.view, detector.origin)
+            return self._shrinker.shrink(detector.lit)
+        # A frame without a ball parts one from the next, or the policy would see it leap.
+        shown = ball[:2] if ball and not ball.is_another else None
+        return self._sketcher.draw(keeper and keeper.x, shown)
 
     def _masked(self, point: Point) -> bool:
+        if not isinstance(self._detector, InfraredDetector):
+            return False
         [[x, y]] = self.view.to_pixels([point], self._table.rover.marker_height).tolist()
-        return self._finder is not None and self._finder.in_reflection((x, y), margin=3)
+        return self._detector.in_reflection((x, y), margin=3)

@@ -26,7 +26,7 @@ class Referee:
         self.shots = self.saves = 0
 
     def update(self, ball: BallState | None, rover_x: float | None, now: float) -> Outcome | None:
-        if ball is None:
+        if ball is None or ball.is_another:
             outcome = self._judge_lost_ball() if self._in_play else None
             self._trail.clear()
             return self._close(outcome)

@@ -8,7 +8,7 @@ from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.field import SIZE
 from goalie_core.health import Level, Status
-from goalie_core.images import grey_picture
+from goalie_core.images import picture_of
 from goalie_core.messages import write_action
 from goalie_core.node import GoalieNode
 from goalie_core.wire import seconds
@@ -48,7 +48,7 @@ class PolicyNode(GoalieNode):
 
     def _on_observation(self, observation: Image) -> None:
         try:
-            frame = grey_picture(observation)
+            frame = picture_of(observation)
             if frame.shape != (SIZE, SIZE):
                 raise GoalieError(f"observations must be {SIZE}x{SIZE}")
         except GoalieError as error:

@@ -1,35 +1,59 @@
-"""An overhead infra-red camera: LEDs on a dark table, and what spoils the picture."""
+"""What the simulated cameras share: where they hang, what they are shown, and lost frames."""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from goalie_core.field import Floats, Picture
+from goalie_core.field import Picture
 from goalie_core.lens import lens_of
+from goalie_core.scene import Pose
 from goalie_core.table import MAX_IMAGE_SIDE, Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
-from goalie_core.view import Point, View, field_corners, view_of
+from goalie_core.view import Point, View, view_of
 
-_BACKGROUNDS = 12  # fresh noise for every frame would cost more than all the rest of the simulator
-_LED_RADIUS = 0.006
+_JPEG_BLOCK = 16  # pixels
+
+
+class Snapshot(NamedTuple):
+    """The table at the middle of one exposure."""
+
+    time: float
+    rover: Pose
+    ball: Point | None = None
+    rover_speed: float = 0.0
+    ball_velocity: Point = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
-class Flaws:
-    """Brightnesses run from 0 to 255, and shares from 0 to 1."""
+class Link:
+    """What happens to frames on their way from the camera, as shares of them."""
 
-    ambient: float = 12
-    noise: float = 3
-    flicker: float = 0.05
-    wall_glow: float = 35
-    led: float = 220
-    reflections: tuple[tuple[float, float, float], ...] = ()
-    """White spots, as (x, y, radius) on the table."""
     dropped_share: float = 0.0
-    hiding_share: float = 0.0
-    """The chance, in each frame, that an LED is hidden for the next few."""
+    damaged_share: float = 0.0
+
+    def deliver(self, picture: Picture, rng: np.random.Generator) -> Picture | None:
+        chance = rng.random()
+        if chance < self.dropped_share:
+            return None
+        return damaged(picture, rng) if chance > 1 - self.damaged_share else picture
+
+
+def damaged(picture: Picture, rng: np.random.Generator) -> Picture:
+    """As a JPEG that has lost some bytes: from one row on it is displaced, grey or garbled."""
+    picture, kind = picture.copy(), rng.integers(3)
+    rest = picture[rng.integers(len(picture) - _JPEG_BLOCK) :]
+    if kind == 0:
+        rest[:] = np.roll(rest, _JPEG_BLOCK * rng.integers(-3, 4, 2), axis=(0, 1))
+    elif kind == 1:
+        rest[:] = 128
+    else:
+        rows, columns = (side // _JPEG_BLOCK + 1 for side in rest.shape[:2])
+        blocks = 255 * rng.random((rows, columns, *rest.shape[2:])) ** 8
+        garble = blocks.astype(np.uint8).repeat(_JPEG_BLOCK, 0).repeat(_JPEG_BLOCK, 1)
+        rest[:] = np.maximum(rest, garble[: rest.shape[0], : rest.shape[1]])
+    return picture
 
 
 def simulated_view(table: Table) -> View:
@@ -43,62 +67,7 @@ def simulated_view(table: Table) -> View:
     return view_of(table, table.camera.size or (lens.size if lens else roomy), lens)
 
 
-class SimulatedCamera:
-    def __init__(self, table: Table, flaws: Flaws, rng: np.random.Generator) -> None:
-        self.view = simulated_view(table)
-        self._table, self._flaws, self._rng = table, flaws, rng
-        outline = self.view.to_pixels(field_corners(table)).astype(np.float32)
-        self._scale = math.sqrt(cv2.contourArea(outline) / table.field.width / table.field.length)
-        self._blur = max(_LED_RADIUS * self._scale, 1.0)
-        self._gains = 1 + flaws.flicker * np.linspace(-1, 1, _BACKGROUNDS)
-        scene = self._empty_table()
-        self._backgrounds = [self._exposed(scene * gain) for gain in self._gains.tolist()]
-        self._hidden_frames = [0, 0, 0]
-
-    def capture(self, rover_leds: list[Point], ball: Point | None) -> Picture | None:
-        """None if the frame is dropped."""
-        if self._rng.random() < self._flaws.dropped_share:
-            return None
-        exposure = self._rng.integers(_BACKGROUNDS)
-        picture = self._backgrounds[exposure].copy()
-        pixels = self.view.to_pixels(rover_leds, self._table.rover.marker_height).tolist()
-        if ball is not None:
-            pixels += self.view.to_pixels([ball], self._table.ball.marker_height).tolist()
-        if not any(self._hidden_frames) and self._rng.random() < self._flaws.hiding_share:
-            self._hidden_frames[self._rng.integers(len(pixels))] = int(self._rng.integers(1, 4))
-        for (x, y), hidden in zip(pixels, self._hidden_frames, strict=False):
-            if not hidden:
-                self._shine(picture, x, y, self._flaws.led * self._gains[exposure])
-        self._hidden_frames = [max(frames - 1, 0) for frames in self._hidden_frames]
-        return picture
-
-    def _shine(self, picture: Picture, x: float, y: float, peak: float) -> None:
-        reach = math.ceil(3 * self._blur)
-        left, top = max(round(x) - reach, 0), max(round(y) - reach, 0)
-        patch = picture[top : max(round(y) + reach + 1, 0), left : max(round(x) + reach + 1, 0)]
-        across = np.exp(-0.5 * ((left + np.arange(patch.shape[1]) - x) / self._blur) ** 2)
-        down = np.exp(-0.5 * ((top + np.arange(patch.shape[0]) - y) / self._blur) ** 2)
-        patch[:] = np.minimum(patch + peak * down[:, None] * across, 255)
-
-    def _empty_table(self) -> Floats:
-        width, end = self._table.field.width, self._table.field.length + self._table.rover.width
-        turns = np.array([(0, end), (0, 0), (width, 0), (width, end)])
-        walls = self.view.to_pixels(np.linspace(turns[:-1], turns[1:], 24, axis=1))
-        scene = np.zeros(self.view.size[::-1], np.float32)
-        thickness = max(round(0.012 * self._scale), 2)
-        cv2.polylines(
-            scene, [walls.round().astype(np.int32)], False, [self._flaws.wall_glow], thickness
-        )
-        spots = [
-            (*self.view.to_pixels([(x, y)])[0], r * self._scale)
-            for x, y, r in self._flaws.reflections
-        ]
-        # A calibrated table's reflections were measured with a margin round them.
-        spots += [(x, y, radius / 3) for x, y, radius in self._table.camera.reflections]
-        for x, y, radius in spots:
-            cv2.circle(scene, (round(x), round(y)), max(round(radius), 1), [400], cv2.FILLED)
-        return np.asarray(cv2.GaussianBlur(scene, (0, 0), self._blur / 2) + self._flaws.ambient)
-
-    def _exposed(self, scene: Floats) -> Picture:
-        noise = self._flaws.noise * self._rng.standard_normal(scene.shape, np.float32)
-        return np.asarray((scene + noise).clip(0, 255).astype(np.uint8))
+def marker_points(rover: Pose, table: Table) -> list[Point]:
+    half = table.rover.marker_spacing / 2
+    dx, dy = half * math.cos(rover.heading), half * math.sin(rover.heading)
+    return [(rover.x - dx, rover.y - dy), (rover.x + dx, rover.y + dy)] if half else [rover[:2]]

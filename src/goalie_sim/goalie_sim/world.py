@@ -15,7 +15,10 @@ from goalie_core.scene import Outcome, Pose
 from goalie_core.table import Table
 from goalie_core.view import Point
 from goalie_sim import physics
-from goalie_sim.camera import Flaws, SimulatedCamera
+from goalie_sim.camera import Snapshot
+from goalie_sim.infrared_camera import Darkroom, InfraredCamera
+from goalie_sim.room import Room
+from goalie_sim.webcam import Webcam
 
 PAUSE = 1.0
 """Seconds from one ball's leaving the table to the next shot."""
@@ -24,12 +27,19 @@ _PERSONS_TURN = 8.0  # after a person's shot, before the simulator shoots again
 _ROLL_ON = 0.4  # after its outcome, before the ball is picked up
 
 
+def camera_over(
+    table: Table, room: Room | Darkroom | None, rng: np.random.Generator
+) -> Webcam | InfraredCamera:
+    room = room or (Room() if table.camera.in_colour else Darkroom())
+    return Webcam(table, room, rng) if isinstance(room, Room) else InfraredCamera(table, room, rng)
+
+
 class World:
-    def __init__(self, table: Table, seed: int = 0, flaws: Flaws | None = None) -> None:
+    def __init__(self, table: Table, seed: int = 0, room: Room | Darkroom | None = None) -> None:
         self._table, self._wheels = table, Wheels(table.figures)
         # The shots have their own generator, so every keeper meets the same ones.
         self._shot_rng = np.random.default_rng([seed, 0])
-        self.camera = SimulatedCamera(table, flaws or Flaws(), np.random.default_rng([seed, 1]))
+        self.camera = camera_over(table, room, np.random.default_rng([seed, 1]))
         self._bodies = physics.new_bodies(table, 1)
         self.body = self._bodies[0]
         self.now, self.frame_period = 0.0, 1 / table.camera.fps
@@ -90,11 +100,10 @@ class World:
             self._tend_ball()
 
     def capture(self) -> Picture | None:
-        x, y, heading = self.rover
-        half = self._table.rover.marker_spacing / 2
-        dx, dy = half * math.cos(heading), half * math.sin(heading)
-        leds = [(x - dx, y - dy), (x + dx, y + dy)] if half else [(x, y)]
-        return self.camera.capture(leds, self.ball)
+        body = self.body
+        speed = float(body["far_speed"] + body["near_speed"]) / 2
+        velocity = (float(body["ball_vx"]), float(body["ball_vy"]))
+        return self.camera.capture(Snapshot(self.now, self.rover, self.ball, speed, velocity))
 
     def _tend_ball(self) -> None:
         """Play the shooter: put a ball down, strike it, let it roll on, and pick it up."""

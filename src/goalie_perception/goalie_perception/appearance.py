@@ -1,0 +1,98 @@
+"""What the ball or a marker looks like: a person's guess at first, and then what was seen."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from goalie_core.colours import Bgr, Shade
+from goalie_core.field import Floats, Picture
+
+_CHROMA = np.array([[-1, -1, 2] / np.sqrt(6), [-1, 1, 0] / np.sqrt(2)])  # of BGR, blind to grey
+_GUESSED_HUES, _LEARNED_HUES = (
+    math.radians(63),
+    math.radians(45),
+)  # at which a tint fades to nothing
+_MOST_LIFT = 30  # levels of tint that grey is given, where the floor has the opposite hue
+_GREY = (128, 128, 128)
+_LIGHTNESS_GAIN = 0.5  # shadows and glare change lightness, so a level of it is worth less
+_ENOUGH_TINT = 25  # levels over the floor's
+_SIZE_TOLERANCE = math.log(2)
+_LEARNING_RATE = 0.15  # a frame
+_CLEARLY_CLOSER = 0.2
+_FURTHEST_STEP = 0.8  # from what was learned to a sighting that it may still learn from
+
+
+class Look(NamedTuple):
+    shade: Shade
+    size: float
+    """As a multiple of the width that the table file leads one to expect."""
+
+    def difference(self, other: "Look") -> float:
+        size = math.log(self.size / other.size) / _SIZE_TOLERANCE
+        return math.hypot(self.shade.difference(other.shade), size)
+
+
+class Appearance:
+    def __init__(self, guess: Bgr, floor: Bgr) -> None:
+        self._guess = Look(Shade.of(guess), 1.0)
+        self._colour_and_size: Floats | None = None
+        self._learned, self._guess_error = self._guess, 0.0
+        self._floor, tint = floor, _tint(guess, _GREY)
+        self._by_tint = _score(tint, guess) - _score(tint, floor) > _ENOUGH_TINT
+        self._forms = _tint(guess, floor) if self._by_tint else _lightness(sum(guess) > sum(floor))
+
+    def score(self, picture: Picture) -> Picture:
+        """How much of the colour each pixel has: its tint or, for white and black, lightness."""
+        first, second, third = cv2.split(cv2.transform(picture, self._forms))
+        return np.asarray(cv2.min(cv2.min(first, second), third))
+
+    def misfit(self, colour: Bgr, size: float) -> float:
+        """What is closer to the guess than the learned look always fits, so no mistake sticks."""
+        look = Look(Shade.of(colour), size)
+        from_guess = look.difference(self._guess)
+        if self._colour_and_size is None:
+            return from_guess
+        learned = 0.5 * from_guess + look.difference(self._learned)
+        return min(from_guess, learned) if from_guess < self._guess_error else learned
+
+    def learn(self, colour: Bgr, size: float) -> None:
+        look, seen = Look(Shade.of(colour), size), np.array([*colour, size])
+        closer = look.difference(self._guess) < self._guess_error - _CLEARLY_CLOSER
+        if self._colour_and_size is None:
+            self._colour_and_size = seen
+        elif closer or look.difference(self._learned) < _FURTHEST_STEP:
+            self._colour_and_size += _LEARNING_RATE * (seen - self._colour_and_size)
+        *channels, size = self._colour_and_size.tolist()
+        self._learned = Look(Shade.of(channels), size)
+        self._guess_error = self._learned.difference(self._guess)
+        if self._by_tint:
+            self._forms = _tint((channels[0], channels[1], channels[2]), self._floor, _LEARNED_HUES)
+
+
+def contrast(colour: Bgr, floor: Bgr) -> float:
+    """By how many levels of score a colour can stand out on a floor."""
+    ways = (_tint(colour, _GREY), _lightness(True), _lightness(False))
+    return max(_score(forms, colour) - _score(forms, floor) for forms in ways)
+
+
+# A score is the least of three affine forms of a pixel, which OpenCV works out in one pass.
+
+
+def _tint(colour: Bgr, floor: Bgr, spread: float = _GUESSED_HUES) -> Floats:
+    x, y = _CHROMA @ colour
+    hue = math.atan2(y, x)
+    along, across = np.array([[math.cos(hue), math.sin(hue)], [-math.sin(hue), math.cos(hue)]])
+    rows = (along + np.outer((-1, 0, 1), across / math.tan(spread))) @ _CHROMA
+    # Blur mixes a ball with the floor, and opposite hues make grey.
+    return np.column_stack([rows, (-rows @ floor).clip(0, _MOST_LIFT)]).astype(np.float32)
+
+
+def _lightness(lighter: bool) -> Floats:
+    forms = (np.eye(3), np.zeros(3)) if lighter else (-np.eye(3), np.full(3, 255))
+    return (_LIGHTNESS_GAIN * np.column_stack(forms)).astype(np.float32)
+
+
+def _score(forms: Floats, colour: Bgr) -> float:
+    return max(float((forms @ (*colour, 1)).min()), 0)

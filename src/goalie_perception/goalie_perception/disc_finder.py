@@ -1,0 +1,275 @@
+"""Finding round things of one colour and size, whether they lie still or are blurred by speed.
+
+A reduced picture suggests places to look: where the colour has newly come, where it stands out,
+and where a disc was last time. Only those few places are then measured.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from goalie_core.field import Picture
+from goalie_core.view import View
+from goalie_perception.appearance import Appearance
+from goalie_perception.detector import FAIR_FIT, GOOD_FIT, WORST_FIT, Blob
+from goalie_perception.patch import BLUR, Evidence, Patch, measure, region_at
+
+Seed = tuple[int, int]
+
+_MEASURED_WIDTH, _SEARCHED_WIDTH = 9, 3  # the fewest pixels across a disc, for each purpose
+_LONGEST_STREAK = 5.5  # diameters
+_WIDER_THAN_A_DISC = 4  # diameters
+_FAINTEST = 7  # levels of score
+_BACKGROUND_TIME = 1.5  # seconds over which a change becomes part of the table
+_MOST_NEW, _MOST_STILL, _MOST_KEPT = 8, 24, 6  # places a frame, places in a survey, and discs
+_STILL_A_FRAME = 2
+_CLOSE_FIT = 0.75  # a misfit that no other way of measuring need try to beat
+# Each of these adds 1 to the misfit, in quadrature.
+_FAINT, _CLUTTERED, _RAGGED, _OVAL = 11, 0.3, 0.13, 0.5
+_ROUND = 1.2  # the length over the width that perspective and pixels can give a disc
+_CUT = 0.35  # of misfit, for being cut by the edge of the picture; twice that if it is still
+
+
+class Fit(NamedTuple):
+    misfit: float
+    patch: Patch
+
+
+class Layer(NamedTuple):
+    """A score picture, and reduced copies for searching."""
+
+    score: Picture
+    smooth: Picture
+    base: Picture
+    """What `smooth` would be with everything of a disc's size taken away."""
+
+    def rise(self, cell: Seed) -> int:
+        return int(self.smooth[cell]) - int(self.base[cell])
+
+
+class Frame(NamedTuple):
+    picture: Picture
+    whole: Layer
+    new: Layer
+    """What of the score is not in the background."""
+    earlier_whole: Picture
+    earlier_new: Picture
+
+
+class DiscFinder:
+    def __init__(
+        self, appearance: Appearance, view: View, mask: Picture, diameter: float, height: float
+    ) -> None:
+        """It looks within `mask` for discs of `diameter`, `height` above the table."""
+        self._appearance, self._view, self._height = appearance, view, height
+        left, top, columns, rows = cv2.boundingRect(mask)
+        [middle] = view.to_table([(left + columns / 2, top + rows / 2)])
+        across = diameter * view.scale_at(middle, height)
+        self._step = _reduction(across, _MEASURED_WIDTH)
+        self._width = across / self._step
+        self._cell = _reduction(self._width, _SEARCHED_WIDTH)
+        spans = zip((top, left), (rows, columns), mask.shape, strict=True)
+        unit = self._step * self._cell
+        self._crop = tuple(_padded(*span, round(1.5 * across) + 2, unit) for span in spans)
+        self._searched = cv2.dilate(_halved(mask[self._crop], unit), _square(3)) > 0
+        self._background: Any = None
+        self._recent: deque[tuple[Picture, Picture]] = deque(maxlen=3)  # a video may repeat a frame
+        self._then = 0.0
+        self._known: list[Seed] = []
+        self._unsurveyed: list[Seed] = []
+
+    def find(self, picture: Picture, now: float) -> list[Blob]:
+        first = self._background is None
+        frame = self._frame(_halved(picture[self._crop], self._step))
+        score = frame.whole.score
+        self._unsurveyed = self._unsurveyed or self._peaks(self._without_lines(score), _MOST_STILL)
+        count = _MOST_STILL if first else _STILL_A_FRAME
+        still, self._unsurveyed = self._unsurveyed[:count], self._unsurveyed[count:]
+        tried, found = np.zeros_like(score), []
+        for seed in [*self._known, *self._peaks(frame.new, _MOST_NEW), *still]:
+            if not tried[seed[::-1]] and (fit := self._best_fit(seed, frame, tried)):
+                found.append(fit)
+        found = _apart(found)[:_MOST_KEPT]
+        self._known = [(round(patch.x), round(patch.y)) for _, patch in found]
+        self._remember(score, [patch for misfit, patch in found if misfit < GOOD_FIT], now)
+        return self._blobs(found)
+
+    def learn(self, blob: Blob) -> None:
+        if blob.misfit < FAIR_FIT and not blob.clipped:
+            self._appearance.learn(blob.colour, self._size(2 * blob.radius / self._step))
+
+    def _frame(self, picture: Picture) -> Frame:
+        score = self._appearance.score(picture)
+        if self._background is None:
+            self._background = score.astype(np.float32)
+        # Automatic exposure scales the whole picture.
+        gain = (cv2.mean(score)[0] + 2) / (cv2.mean(self._background)[0] + 2)
+        usual = cv2.convertScaleAbs(self._background, alpha=gain)
+        new = np.asarray(cv2.subtract(score, usual), np.uint8)
+        self._recent.append((score, new))
+        return Frame(picture, self._layer(score), self._layer(new), *self._recent[0])
+
+    def _layer(self, score: Picture) -> Layer:
+        smooth = cv2.blur(_halved(score, self._cell), (3, 3))
+        square = _square(_WIDER_THAN_A_DISC * self._width / self._cell)
+        base = cv2.dilate(cv2.erode(smooth, square, borderValue=[0]), square)
+        return Layer(score, np.asarray(smooth), np.asarray(base))
+
+    def _without_lines(self, score: Picture) -> Layer:
+        opened = cv2.morphologyEx(score, cv2.MORPH_OPEN, _square(0.4 * self._width))
+        return self._layer(np.asarray(opened))
+
+    def _peaks(self, layer: Layer, most: int) -> list[Seed]:
+        rise = cv2.subtract(layer.smooth, layer.base)
+        highest = cv2.dilate(rise, _square(1.5 * self._width / self._cell))
+        places = np.flatnonzero((rise == highest) & (rise >= _FAINTEST) & self._searched)
+        places = places[np.argsort(rise.ravel()[places], kind="stable")[: -most - 1 : -1]]
+        cell = self._cell
+        cells = (divmod(place, rise.shape[1]) for place in places.tolist())
+        return [(column * cell + cell // 2, row * cell + cell // 2) for row, column in cells]
+
+    def _best_fit(self, seed: Seed, frame: Frame, tried: Picture) -> Fit | None:
+        """Measure what is at the seed in up to three ways, and mark it in `tried`."""
+        (x, y), reach = seed, math.ceil(_LONGEST_STREAK * self._width)
+        cell, left, top = (y // self._cell, x // self._cell), max(x - reach, 0), max(y - reach, 0)
+        is_new = frame.new.rise(cell) >= max(0.4 * frame.whole.rise(cell), _FAINTEST)
+        if frame.whole.rise(cell) < _FAINTEST and not is_new:
+            return None
+        window = np.s_[top : y + reach, left : x + reach]
+
+        def raised(score: Picture, layer: Layer) -> Picture:
+            return np.asarray(cv2.subtract(score[window], np.array([layer.base[cell]], float)))
+
+        layer, earlier = (
+            (frame.new, frame.earlier_new) if is_new else (frame.whole, frame.earlier_whole)
+        )
+        evidence = Evidence(
+            frame.picture[window], raised(layer.score, layer), raised(earlier, layer)
+        )
+        readings = self._readings(
+            evidence.score, layer.rise(cell), raised(frame.whole.score, frame.whole)
+        )
+        best, region = None, None
+        for weights, ceiling, share in readings:
+            peak, start = _peak_near(weights, (x - left, y - top), max(round(0.3 * self._width), 1))
+            if peak < _FAINTEST:
+                continue
+            region = region_at(weights, start, share * min(peak, ceiling), round(self._width) + 3)
+            if region.extent <= reach and (patch := measure(region, evidence, weights)):
+                fit = Fit(self._misfit(patch), patch._replace(x=left + patch.x, y=top + patch.y))
+                best = min(best or fit, fit)
+                if fit.misfit < _CLOSE_FIT:
+                    break
+        if region:
+            tried[window][region.box] |= region.mask
+        return best if best and best.misfit < WORST_FIT and self._is_inside(best.patch) else None
+
+    def _readings(
+        self, score: Picture, rise: int, whole: Picture
+    ) -> Iterator[tuple[Picture, float, float]]:
+        """Pictures to cut a disc from, each with a ceiling on its peak and the share to cut at."""
+        yield (
+            score,
+            1.15 * rise,
+            0.5,
+        )  # the ceiling keeps a highlight from being taken for the whole
+        # A line of its own colour parts a disc from its other half, so the gap is closed.
+        closed = cv2.morphologyEx(score, cv2.MORPH_CLOSE, _square(0.6 * self._width))
+        yield np.asarray(closed), 1.15 * rise, 0.4
+        # This parts it from a line, a stick or a paler hand.
+        yield (
+            np.asarray(cv2.morphologyEx(whole, cv2.MORPH_OPEN, _square(0.45 * self._width))),
+            255,
+            0.65,
+        )
+
+    def _misfit(self, patch: Patch) -> float:
+        # Only speed makes a disc long, and then little of it is where it was a moment ago.
+        stretch, explained = patch.length / patch.width, _ROUND / max(patch.overlap, 0.26)
+        size = self._size(patch.width)
+        if patch.is_cut and size < 1:
+            stretch, size = stretch * size, min(size * stretch, 1)
+        return math.hypot(
+            self._appearance.misfit(patch.colour, size),
+            _FAINT / patch.contrast,
+            patch.clutter / _CLUTTERED,
+            max(1 - patch.fullness, 0) / _RAGGED,
+            max(stretch - explained, 0) / _OVAL,
+            _CUT * patch.is_cut * (1 + patch.overlap),
+        )
+
+    def _size(self, width: float) -> float:
+        return width / math.hypot(self._width, BLUR)
+
+    def _is_inside(self, patch: Patch) -> bool:
+        return bool(self._searched[round(patch.y) // self._cell, round(patch.x) // self._cell])
+
+    def _remember(self, score: Picture, discs: list[Patch], now: float) -> None:
+        """Let the background follow the picture, except under the discs."""
+        elsewhere = np.ones_like(score)
+        for disc in discs:
+            centre = (round(disc.x), round(disc.y))
+            cv2.circle(elsewhere, centre, round(0.6 * disc.length) + 1, [0], cv2.FILLED)
+        rate, self._then = min(abs(now - self._then) / _BACKGROUND_TIME, 1), now
+        cv2.accumulateWeighted(score, self._background, rate, elsewhere)
+
+    def _blobs(self, found: list[Fit]) -> list[Blob]:
+        step, (rows, columns) = self._step, self._crop
+        pixels = [
+            (columns.start + (each.x + 0.5) * step - 0.5, rows.start + (each.y + 0.5) * step - 0.5)
+            for _, each in found
+        ]
+        points = self._view.to_table(pixels) if pixels else []
+        return [
+            Blob(
+                self._view.lifted(point, self._height),
+                pixel,
+                patch.width * step / 2,
+                misfit,
+                patch.is_cut,
+                patch.colour,
+            )
+            for point, pixel, (misfit, patch) in zip(points, pixels, found, strict=True)
+        ]
+
+
+def _peak_near(score: Picture, seed: Seed, reach: int) -> tuple[float, Seed]:
+    left, top = max(seed[0] - reach, 0), max(seed[1] - reach, 0)
+    around = score[top : seed[1] + reach + 1, left : seed[0] + reach + 1]
+    _, peak, _, (column, row) = cv2.minMaxLoc(around)
+    return peak, (left + column, top + row)
+
+
+def _apart(found: list[Fit]) -> list[Fit]:
+    """The best fits first, without those that measure the same thing again."""
+    kept: list[Fit] = []
+    for misfit, patch in sorted(found):
+        if all(math.dist(patch[:2], other[:2]) > 0.6 * other.length for _, other in kept):
+            kept.append(Fit(misfit, patch))
+    return kept
+
+
+def _reduction(width: float, fewest: int) -> int:
+    """The largest power of two by which `width` can be divided and leave `fewest`."""
+    return 1 << max(math.floor(math.log2(width / fewest)), 0)
+
+
+def _halved(picture: Picture, reduction: int) -> Picture:
+    """Again and again, since OpenCV halves far more quickly than it divides by anything else."""
+    for _ in range(reduction.bit_length() - 1):
+        picture = np.asarray(cv2.resize(picture, None, None, 0.5, 0.5, cv2.INTER_AREA))
+    return picture
+
+
+def _padded(start: int, length: int, limit: int, margin: int, unit: int) -> slice:
+    first, last = max(start - margin, 0), min(start + length + margin, limit)
+    return slice(first, first + (last - first) // unit * unit)
+
+
+def _square(side: float) -> Picture:
+    odd = 2 * round(max(side - 1, 0) / 2) + 1
+    return np.ones((odd, odd), np.uint8)
