@@ -8,6 +8,8 @@ from pathlib import Path
 RUNS = {
     "latency": "benchmarks.latency",
     "latency_full_hd": "benchmarks.latency --full-hd",
+    "frame_cost": "benchmarks.frame_cost",
+    "footage": "benchmarks.footage",
     "training_speed": "benchmarks.training_speed",
     "basics": "benchmarks.basics",
     "sizes": "benchmarks.sizes",

@@ -111,7 +111,7 @@ def in_room_light(drawn: RandomTable, seed: int) -> RandomTable:
 
     floor = one_of(FLOORS)
     ball = one_of([each for each in BALLS if stands_out(bgr_of(each), floor)])
-    marker = one_of([each for each in MARKERS if difference(bgr_of(each), bgr_of(ball)) > 1.2])
+    marker = one_of(sorted(MARKERS, key=lambda each: difference(bgr_of(each), bgr_of(ball)))[-3:])
     diameter = table.ball.diameter
     things = [
         # Tape and a box of the ball's colour, and like balls and discs beside the table.

@@ -2,6 +2,7 @@
 
 Every keeper on a table meets the same shots. The reference is an interceptor that is given the
 true figures and exact positions, but has the same delay, frame rate, motors and drive.
+Each table is built twice, for infra-red and for room light, and each is calibrated by itself.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import cv2
 import numpy as np
 import torch
 
-from benchmarks.random_tables import RandomTable, random_table
+from benchmarks.random_tables import RandomTable, in_room_light, random_table
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
 from goalie.studies.match import Keeper, learned_keeper, play
@@ -32,7 +33,8 @@ from goalie_policy.scripted import Script, chase, intercept
 from goalie_sim.table_task import pitch_of
 from goalie_sim.world import World
 
-KEEPERS = ["learned", "learned, picture", "interceptor", "paper's method", "chasing"]
+IN_COLOUR = "learned, colour"
+KEEPERS = [IN_COLOUR, "learned", "learned, picture", "interceptor", "paper's method", "chasing"]
 
 
 class Bystander:
@@ -89,21 +91,33 @@ def reference_saves(truth: Table, seed: int, shots: int) -> int:
     return world.outcomes.count("save")
 
 
+def miscalls(calls: list[tuple[float, str]], outcomes: list[tuple[float, str]]) -> int:
+    """Shots that were missed or called wrongly, and calls where there was no shot."""
+    wrong, calls = 0, list(calls)
+    for decided_at, outcome in outcomes:
+        # A camera may see a goal a frame early, and waits to be sure of a save.
+        call = next((each for each in calls if -0.3 < each[0] - decided_at < 1.2), None)
+        wrong += call is None or call[1] != outcome
+        calls = [each for each in calls if each is not call]
+    return wrong + len(calls)
+
+
 def match(drawn: RandomTable, table: Table, player: Policy | Script, seed: int, shots: int) -> dict:
     world, driver, referee = World(drawn.truth, seed, drawn.room), Driver(table), Referee(table)
     is_policy = isinstance(player, Policy)
     keeper = learned_keeper(player, table) if is_policy else scripted_keeper(player, table, driver)
-    off_line, wrong_calls = 0.0, shots
+    off_line, calls, outcomes = 0.0, [], []
     for moment in play(world, table, keeper, shots, driver):
         off_line = max(off_line, abs(world.rover.y - table.field.length))
         rover, ball = moment.sighting.rover, moment.sighting.ball
         if call := referee.update(ball, rover and rover.x, world.now):
-            wrong_calls -= [call] == world.outcomes[-1:]
+            calls.append((world.now, call))
+        outcomes += [(world.now, outcome) for outcome in world.outcomes[len(outcomes) :]]
     return {
         "saves": world.outcomes.count("save"),
         "off_line": off_line,
         "wall_speed": float(world.body["wall_speed"]),
-        "wrong_calls": abs(wrong_calls),
+        "wrong_calls": miscalls(calls, outcomes),
         "stayed_armed": driver.armed,
     }
 
@@ -112,19 +126,24 @@ def run_table(job: tuple[int, int, Path]) -> dict:
     seed, shots, scratch = job
     cv2.setNumThreads(1)
     drawn = random_table(seed)
-    world = World(drawn.truth, seed + 1, drawn.room)
-    table = calibrate(drawn.told, SimulatedRig(world, drawn.camera_info), Bystander()).table
+    lit = in_room_light(drawn, seed)
+    worlds = [World(each.truth, seed + 1, each.room) for each in (drawn, lit)]
+    table, lit_table = (
+        calibrate(each.told, SimulatedRig(world, each.camera_info), Bystander()).table
+        for each, world in zip((drawn, lit), worlds, strict=True)
+    )
     began = time.perf_counter()
     policy = trained(table, scratch / str(seed))
     result = {
         "table": seed,
-        "calibration_seconds": world.now,
-        "calibration_wall_speed": float(world.body["wall_speed"]),
+        "calibration_seconds": max(world.now for world in worlds),
+        "calibration_wall_speed": max(float(world.body["wall_speed"]) for world in worlds),
         "training_seconds": time.perf_counter() - began,
         "reference": reference_saves(drawn.truth, seed, shots),
     }
+    result[IN_COLOUR] = match(lit, lit_table, policy, seed, shots)
     players = [policy, policy, intercept, Policy(scratch / "paper" / POLICY), chase]
-    for name, player in zip(KEEPERS, players, strict=True):
+    for name, player in zip(KEEPERS[1:], players, strict=True):
         way = "picture" if "picture" in name else "markers"
         result[name] = match(drawn, table.replace(camera={"perception": way}), player, seed, shots)
     print(json.dumps(result), flush=True)
@@ -143,17 +162,21 @@ def summarise(results: list[dict], shots: int) -> None:
         print(f"{name:<20}{rate:>8.1%}   {statistics.median(shares):.1%}, {min(shares):.1%}")
     for key in ("calibration_seconds", "calibration_wall_speed", "training_seconds"):
         print(f"worst {key}: {max(each[key] for each in results):.2f}")
-    for key in ("off_line", "wall_speed"):
-        print(f"worst {key} in play: {max(each['learned'][key] for each in results):.3f}")
-    wrong = sum(each[name]["wrong_calls"] for each in results for name in KEEPERS)
-    print(f"the referee missed or miscalled {wrong} of {len(results) * len(KEEPERS) * shots} shots")
+    for name in KEEPERS:
+        played = [each[name] for each in results]
+        print(
+            f"{name}: at worst {max(each['off_line'] for each in played):.3f} m off its line and "
+            f"{max(each['wall_speed'] for each in played):.2f} m/s at a wall; "
+            f"disarmed on {sum(not each['stayed_armed'] for each in played)} tables; the referee "
+            f"miscalled {sum(each['wrong_calls'] for each in played)} of {len(played) * shots}"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=20, help="the first table's seed")
     parser.add_argument("--tables", type=int, default=20)
-    parser.add_argument("--shots", type=int, default=250)
+    parser.add_argument("--shots", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -70,7 +70,7 @@ def test_a_recording_is_a_standard_compressed_bag_with_every_frame(bag):
         messages = [reader.deserialize(data, each.msgtype) for each, _, data in reader.messages()]
     assert counts.pop("outcome") == 3
     assert set(counts) == {
-        "image_raw",
+        "image_raw/compressed",
         "observation",
         "rover_pose",
         "action",
@@ -100,12 +100,12 @@ def test_replay_repeats_the_play_and_shows_where_another_policy_differs(bag, wea
 
 def camera_only(bag, folder, storage, compression=None, part=slice(None), clock=float, info=None):
     """The recording's images alone, under the table's own topic, as another library writes them."""
-    images = [each for each in Bag(bag).messages() if each.topic.endswith("image_raw")][part]
+    images = [each for each in Bag(bag).messages() if "image_raw" in each.topic][part]
     writer = rosbag2.Writer(folder, version=8, storage_plugin=rosbag2.StoragePlugin[storage])
     if compression:
         writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     with writer:
-        connection = writer.add_connection("/image_raw", IMAGE, typestore=typestore())
+        connection = writer.add_connection("/image_raw", images[0].kind, typestore=typestore())
         if info:
             infos = writer.add_connection("/camera_info", INFO, typestore=typestore())
             writer.write(infos, 0, serialize_message(info))
@@ -238,7 +238,7 @@ def test_kill_9_loses_at_most_the_last_second(start, tmp_path):
 def test_play_goes_on_when_the_disk_fills(start, tmp_path):
     sim = start("sim", "--fast", "--shots", 6, "--record", tmp_path / "bag")
     wait_until(lambda: len(sim.nodes) == 6 and (tmp_path / "bag").exists())
-    sim.node("goalie.bags.recorder").rlimit(resource.RLIMIT_FSIZE, (10**7, 10**7))
+    sim.node("goalie.bags.recorder").rlimit(resource.RLIMIT_FSIZE, (5 * 10**6, 5 * 10**6))
     assert sim.process.wait() == 0
     assert "has stopped, but play goes on" in sim.output
     assert "saved 6 of 6" in sim.output
@@ -264,7 +264,9 @@ def test_replays_feed_the_nodes_and_neither_they_nor_a_simulation_move_an_armed_
             topic: peer.node.create_publisher(kind, topic, 10) for topic, kind in kinds.items()
         }
         with started(replay_graph(ReplayOptions(namespace="played"))):
-            wait_until(lambda: publishers[RECORDED + "image_raw"].get_subscription_count())
+            wait_until(
+                lambda: publishers[RECORDED + "image_raw/compressed"].get_subscription_count()
+            )
             wait_until(lambda: peer.node.count_publishers("/goalie/played/action"))
             began = time.monotonic()
             for each in stored:

@@ -7,22 +7,25 @@ import pytest
 from PIL import Image
 
 from benchmarks.commands import wait_until
-from benchmarks.random_tables import random_table
+from benchmarks.random_tables import in_room_light, random_table
 from benchmarks.stand_in import StandIn
 from benchmarks.transfer import Bystander
 from goalie.calibration.reach import reachable_share
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
 from goalie.studies.match import learned_keeper, play
+from goalie_core.colours import bgr_of, difference
 from goalie_core.errors import GoalieError
 from goalie_core.lens import plain_lens
+from goalie_core.reference import read_reference, write_reference
 from goalie_core.table_file import load_table, update_table
 from goalie_core.view import view_of
+from goalie_perception.landmarks import thumbnail
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie
-from tests.test_table_file import TEXT
+from tests.test_table_file import IN_COLOUR
 
 
 def unmeasured(table):
@@ -96,6 +99,66 @@ def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table, wri
     assert world.outcomes.count("save") >= 39
 
 
+@pytest.mark.parametrize("seed", [2003, 2008])
+def test_in_room_light_rough_guesses_are_enough_and_nothing_is_asked(seed):
+    truth, room, told, lens = in_room_light(random_table(seed), seed)
+    world = World(truth, seed, room)
+    found = calibrate(told, SimulatedRig(world, lens), Bystander())
+    assert_measured(found.table.figures, truth.figures)
+    assert (found.table.ball.colour, len(found.markers)) == (told.ball.colour, 2)
+    assert world.body["wall_speed"] < 0.3
+
+
+@pytest.mark.parametrize(("ball", "marker"), [("#ff8020", "#30b8e0"), ("#f0f0f0", "#e840b0")])
+def test_corners_and_colours_are_taken_from_the_ball_and_the_rover(colour_table, ball, marker):
+    truth = colour_table.replace(ball={"colour": ball}, rover={"marker_colour": marker})
+    world, nowhere = World(truth), (np.nan, 0)
+    places = [nowhere, nowhere, (0.02, 0.02), (0.98, 0.02), (0.98, 1.2), (0.02, 1.2), nowhere]
+
+    class Builder(Bystander):
+        def wait_for(self, request):
+            if "ball" in request:
+                world.body["ball_x"], world.body["ball_y"] = places.pop(0)
+
+    world._tend_ball = lambda: None  # the builder has the ball, not the simulated shooter
+    world.camera._shooter.limbs = lambda _: []
+    told = unmeasured(truth).replace(
+        camera={"corners": None}, ball={"colour": None}, rover={"marker_colour": None}
+    )
+    found = calibrate(told, SimulatedRig(world), Builder()).table
+    assert not places
+    assert np.array(found.camera.corners.pixels) == pytest.approx(
+        np.array(truth.camera.corners.pixels), abs=2.5
+    )
+    assert difference(bgr_of(found.ball.colour), bgr_of(ball)) < 0.35
+    assert difference(bgr_of(found.rover.marker_colour), bgr_of(marker)) < 0.35
+    world = World(truth, 1)
+    list(play(world, found, learned_keeper(Policy(SHIPPED_POLICY), found), 10))
+    assert world.outcomes == ["save"] * 10
+
+
+@pytest.mark.parametrize(
+    ("marker", "message"), [("darkorange", "too alike: dodgerblue"), ("red", "discs are not seen")]
+)
+def test_colours_that_will_not_do_are_refused_before_the_rover_moves(colour_table, marker, message):
+    rig = SimulatedRig(World(colour_table))
+    rig.send = pytest.fail
+    told = colour_table.replace(ball={"colour": "orange"}, rover={"marker_colour": marker})
+    with pytest.raises(GoalieError, match=message):
+        calibrate(unmeasured(told), rig, Bystander())
+
+
+def test_calibrating_again_moves_the_corners_with_a_camera_that_has_moved(colour_table, tmp_path):
+    path, corners = tmp_path / "reference.png", colour_table.camera.corners
+    write_reference(path, thumbnail(World(colour_table).capture()), colour_table.camera)
+    moved = colour_table.replace(camera={"corners": {n: (x + 20, y - 8) for n, (x, y) in corners}})
+    told = colour_table.replace(camera={"reference": str(path)}, motors={"measured": None})
+    found = calibrate(told, SimulatedRig(World(moved)), Bystander()).table
+    assert np.array(found.camera.corners.pixels) == pytest.approx(
+        np.array(moved.camera.corners.pixels), abs=2
+    )
+
+
 def test_a_rover_on_a_rail(table):
     truth = table.replace(
         rover={"marker_spacing": 0},
@@ -140,7 +203,7 @@ def test_a_slower_rover_reaches_fewer_shots(table):
 
 def test_the_command_completes_the_file_over_ros(tmp_path):
     path = tmp_path / "table.yaml"
-    path.write_text(TEXT)
+    path.write_text(IN_COLOUR)
     lens = plain_lens((640, 480), k1=-0.1)
     figures = {
         "top_speed": 0.9,
@@ -155,6 +218,8 @@ def test_the_command_completes_the_file_over_ros(tmp_path):
     found = load_table(path)
     assert_measured(found.figures, truth.figures, lateness=0.03)
     assert (found.camera.lens, found.camera.fps) == (lens, 30)
+    assert read_reference(found.camera).shape == (120, 160)
+    assert "color: orange" in path.read_text()
     assert "# the blue rover" in path.read_text()
     assert "reach 100% of shots" in said
     assert Image.open(tmp_path / "table-calibration.png").width > 600

@@ -20,11 +20,12 @@ from goalie_sim.world import World
 SYSTEM_PYTHON = "/usr/bin/python3"
 CV_BRIDGE = """
 import json, sys, cv_bridge, sensor_msgs.msg
-greys = []
+pictures = []
 for keys in json.load(sys.stdin):
     image = sensor_msgs.msg.Image(**dict(keys, data=bytes(keys["data"])))
-    greys.append(cv_bridge.CvBridge().imgmsg_to_cv2(image, "mono8").tolist())
-json.dump(greys, sys.stdout)
+    wanted = ("mono8", "bgr8")
+    pictures.append([cv_bridge.CvBridge().imgmsg_to_cv2(image, each).tolist() for each in wanted])
+json.dump(pictures, sys.stdout)
 """
 
 
@@ -95,10 +96,32 @@ def test_conversions_agree_with_real_cv_bridge():
     answer = subprocess.check_output(
         [SYSTEM_PYTHON, "-c", CV_BRIDGE], input=json.dumps(cases).encode(), env={}
     )
-    for keys, expected in zip(cases, json.loads(answer), strict=True):
-        assert picture_of(Image(**keys)) == pytest.approx(np.array(expected), abs=1), keys[
-            "encoding"
-        ]
+    for keys, (grey, bgr) in zip(cases, json.loads(answer), strict=True):
+        image = Image(**keys)
+        assert picture_of(image) == pytest.approx(np.array(grey), abs=1), image.encoding
+        if "mono" in image.encoding:
+            with pytest.raises(GoalieError, match="pictures are grey"):
+                picture_of(image, in_colour=True)
+        else:
+            assert picture_of(image, True) == pytest.approx(np.array(bgr), abs=1), image.encoding
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row", "colours"),
+    [
+        ("yuyv", [150, 60, 150, 200] * 2, []),
+        ("nv12", [150] * 4, [60, 200] * 2),
+        ("nv21", [150] * 4, [200, 60] * 2),
+        ("nv24", [150] * 4, [60, 200] * 8),
+    ],
+)
+def test_orange_stays_orange_in_the_encodings_that_cv_bridge_lacks(encoding, row, colours):
+    data = array("B", row * 2 + colours)
+    image = Image(height=2, width=4, step=len(row), encoding=encoding, data=data)
+    assert picture_of(image, True) == pytest.approx(np.full((2, 4, 3), (16, 128, 245)), abs=16)
+    image.data = data[:-1]
+    with pytest.raises(GoalieError, match="too short"):
+        picture_of(image, True)
 
 
 @pytest.mark.parametrize(

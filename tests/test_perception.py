@@ -110,7 +110,7 @@ def test_one_hidden_led_is_borne_for_a_while_but_not_for_ever(table):
     poses = [scene.show(None, [(0.58 + 0.005 * frame, 1.2)]).rover for frame in range(40)]
     assert poses[10].x == pytest.approx(0.55, abs=0.002)
     assert poses[-1] is None
-    assert scene.show(None).rover.x == pytest.approx(0.5, abs=0.002)
+    assert scene.hold(None, 0.1)[-1].rover.x == pytest.approx(0.5, abs=0.002)
 
 
 def test_a_passing_ball_does_not_stand_in_for_a_hidden_led(table):

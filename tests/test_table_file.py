@@ -20,6 +20,11 @@ camera:
   corners: {far_left: [80, 40], far_right: [560, 40], near_right: [560, 440], near_left: [80, 440]}
 motors: {kind: twist_stamped, topic: /cmd_vel, max_speed: 0.9}   # the blue rover
 """
+IN_COLOUR = (
+    TEXT.replace("1.5]}", "1.5], color: orange}")
+    .replace("0.16}", '0.16, marker_colour: "#40c848"}')
+    .replace("camera:\n", "camera:\n  perception: color\n")
+)
 
 
 def load(tmp_path, content):
@@ -166,3 +171,32 @@ def test_updating_keeps_comments_and_a_bad_update_changes_nothing(tmp_path):
         for comment in ("# wall to wall", "# from the Pi", "# the blue rover")
     )
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [('"#FF8020"', "#ff8020"), ("ff8020", "#ff8020"), ("Dark Orange", "darkorange")],
+)
+def test_colours_may_be_spelt_either_way(tmp_path, written, meant):
+    table = load(tmp_path, IN_COLOUR.replace("orange", written))
+    assert (table.ball.colour, table.camera.in_colour) == (meant, True)
+    update_table(tmp_path / "table.yaml", {"ball": {"colour": "#102030"}})
+    assert load_table(tmp_path / "table.yaml").ball.colour == "#102030"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("orange", "#ff8020", 'line 3: YAML takes #ff8020 for a comment.*color: "#ff8020"'),
+        ("perception: color", "marker_colour: #F80", "line 6: YAML takes #F80 for a comment"),
+        ("orange", "oragne", "ball.colour: should be a CSS name.*not 'oragne'"),
+        ("orange", "[255, 128, 32]", "ball.colour: should be a CSS name"),
+        ("orange", "orange, colour: red", "ball.colour: given twice"),
+        ("  perception: color\n", "", "add `perception: colour`"),
+    ],
+)
+def test_a_mistake_in_a_colour_is_named(tmp_path, old, new, message, encoding):
+    with pytest.raises(GoalieError, match=message):
+        load(tmp_path, IN_COLOUR.replace(old, new).encode(encoding))
+    assert load(tmp_path, f"{IN_COLOUR}# colour: #ff8020\n").ball.colour == "orange"

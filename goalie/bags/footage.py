@@ -10,14 +10,15 @@ from goalie_core.table import Table
 from goalie_core.wire import seconds
 from goalie_perception.stamps import StampRepairer
 
+_ANSWERS = {topics.RECORDED_PREFIX + name: name for name in (topics.OBSERVATION, topics.ACTION)}
 _LONGEST_GAP = 5.0
 _LONGEST_BACKLOG = 3.0  # a recorder on a busy machine gets its frames late, and then in a rush
 
 
 def footage(bag: Bag, table: Table, topic: str = "") -> Iterator[tuple[str, Stored]]:
-    """Each ("image", "camera_info" or "action", message), timed from the first image.
+    """Each ("image", "camera_info", "observation" or "action", message).
 
-    Images' times only rise, spaced as the camera took them. An action has its frame's time.
+    Images' times rise from 0, spaced as the camera took them. What was made of one has its time.
     The camera is `topic` or else the first that turns up of the table's and a recording's.
     """
     names = [topic] if topic else [table.camera.topic, topics.RECORDED_PREFIX + topics.IMAGE]
@@ -33,8 +34,8 @@ def footage(bag: Bag, table: Table, topic: str = "") -> Iterator[tuple[str, Stor
             yield "image", stored._replace(seconds=stamps.repair(_stamp(stored), now))
         elif stored.topic in infos:
             yield "camera_info", stored._replace(seconds=now)
-        elif stored.topic == topics.RECORDED_PREFIX + topics.ACTION and frames:
-            yield "action", stored._replace(seconds=now + _stamp(stored) - last)
+        elif stored.topic in _ANSWERS and frames:
+            yield _ANSWERS[stored.topic], stored._replace(seconds=now + _stamp(stored) - last)
     if not frames:
         raise bag.lacks(f"images on {' or '.join(wanted)}")
 

@@ -2,24 +2,30 @@
 
 import struct
 import time
+from array import array
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cv2
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.qos import QoSProfile
-from rclpy.serialization import serialize_message
-from sensor_msgs.msg import CameraInfo, Image, Joy
+from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Joy
 from std_msgs.msg import Empty, String
 
+from goalie.bags.format import RECODED
 from goalie.bags.writer import BagWriter
 from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.health import Level, Status
+from goalie_core.images import picture_of
 from goalie_core.node import GoalieNode
 from goalie_perception.feed import CameraFeed
 
 _FLUSH_EVERY = 0.5
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 90)  # raw colour would take over a gigabyte a minute
 _EVERY_FRAME = {
     topics.OBSERVATION: Image,
     topics.ROVER_POSE: PoseStamped,
@@ -34,6 +40,7 @@ class RecorderNode(GoalieNode):
         super().__init__("recorder")
         self._folder = Path(self.parameter("record", "", "The bag's folder, which must be new."))
         with_camera = self.parameter("camera", True, "Whether there is a camera image to record.")
+        self._as_jpeg = self.parameter("jpeg", False, "Store raw colour frames as JPEG.")
         self._bag: BagWriter | None = BagWriter(self._folder)
         self._fault, self._info_written = "", False
         self._frame_time = self._frame_parts = 0
@@ -51,8 +58,13 @@ class RecorderNode(GoalieNode):
         if self._feed.info is not None and not self._info_written:
             self._info_written = True
             self._keep("camera_info", CameraInfo, serialize_message(self._feed.info))
-        suffix = "" if self._feed.kind is Image else "/compressed"
-        self._keep(topics.IMAGE + suffix, self._feed.kind, data)
+        kind = self._feed.kind
+        if self._as_jpeg and kind is Image:
+            with suppress(
+                GoalieError
+            ):  # perception names the fault, and the bag keeps the evidence
+                data, kind = _as_jpeg(data), CompressedImage
+        self._keep(topics.IMAGE + ("" if kind is Image else "/compressed"), kind, data)
 
     def _keep(self, topic: str, kind: type, data: bytes) -> None:
         if self.lockstep and kind not in (String, CameraInfo):
@@ -92,3 +104,10 @@ class RecorderNode(GoalieNode):
         while time.monotonic() < deadline:
             self.executor.spin_once(timeout_sec=0.02)
         self._try(BagWriter.close)
+
+
+def _as_jpeg(serialized: bytes) -> bytes:
+    image = deserialize_message(serialized, Image)
+    jpeg = cv2.imencode(".jpg", picture_of(image, in_colour=True), _JPEG)[1].tobytes()
+    message = CompressedImage(header=image.header, format=RECODED, data=array("B", jpeg))
+    return bytes(serialize_message(message))

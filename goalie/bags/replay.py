@@ -4,13 +4,15 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from goalie.bags.footage import footage
+from goalie.bags.format import RECODED
 from goalie.bags.reader import Bag, is_bag
 from goalie.bags.video import Video
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
+from goalie_core.images import picture_of
 from goalie_core.lens import lens_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
@@ -21,6 +23,8 @@ from goalie_perception.observer import Observer
 from goalie_perception.pipeline import Sighting
 from goalie_policy.player import Player
 from goalie_policy.policy_file import Policy
+
+Value = TypeVar("Value")
 
 _HELD_FRAMES = 10
 
@@ -44,7 +48,8 @@ class Replay:
         require_colours(table, with_rover=False)
         self._table, self._player, self._observer = table, Player(policy, table), Observer(table)
         self._half_frame = 0.5 / table.camera.fps
-        self._recorded: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
+        self._actions: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
+        self._observations: deque[tuple[float, Picture]] = deque(maxlen=20 * _HELD_FRAMES)
         self.fps = table.camera.fps
         self.unusable: list[tuple[int, float]] = []
         """The number and time of each frame that was skipped."""
@@ -66,17 +71,22 @@ class Replay:
         yield from map(self._decided, held)
 
     def _from_bag(self, bag: Bag, topic: str) -> Iterator[Frame]:
-        observer, numbers = self._observer, count()
+        observer, numbers, recoded = self._observer, count(), False
         for role, stored in footage(bag, self._table, topic):
             number = next(numbers) if role == "image" else None
             try:
                 message = stored.decoded()
                 if number is not None:
+                    recoded = getattr(message, "format", None) == RECODED
                     yield self._looked_at(number, stored.seconds, observer.decode(message))
                 elif role == "camera_info":
                     observer.info = observer.info or message
-                else:
-                    self._recorded.append((stored.seconds, read_action(message)))
+                elif role == "action":
+                    self._actions.append((stored.seconds, read_action(message)))
+                elif (
+                    recoded
+                ):  # a JPEG would change a close decision, so the policy gets the original
+                    self._observations.append((stored.seconds, picture_of(message)))
             except GoalieError as error:
                 self._skip(error, number, stored.seconds)
 
@@ -99,14 +109,18 @@ class Replay:
         self.unusable += [] if number is None else [(number, now)]
 
     def _decided(self, frame: Frame) -> Frame:
-        share = self._player.decide(frame.sighting.observation, frame.seconds).share
-        recorded = self._recorded
-        while recorded and recorded[0][0] < frame.seconds - self._half_frame:
-            recorded.popleft()
-        if not recorded or recorded[0][0] > frame.seconds + self._half_frame:
+        original = self._at(frame.seconds, self._observations)
+        observation = original[1] if original else frame.sighting.observation
+        share = self._player.decide(observation, frame.seconds).share
+        if (action := self._at(frame.seconds, self._actions)) is None:
             return frame._replace(share=share)
-        self._player.was_overruled(recorded[0][1])  # the rover did as was recorded
-        return frame._replace(share=share, recorded=recorded[0][1])
+        self._player.was_overruled(action[1])  # the rover did as was recorded
+        return frame._replace(share=share, recorded=action[1])
+
+    def _at(self, now: float, recorded: deque[tuple[float, Value]]) -> tuple[float, Value] | None:
+        while recorded and recorded[0][0] < now - self._half_frame:
+            recorded.popleft()
+        return recorded[0] if recorded and recorded[0][0] <= now + self._half_frame else None
 
 
 def _check_fit(video: Video, table: Table) -> None:

@@ -76,7 +76,7 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
         *([] if ideal else [NodeSpec("perception", space, shared)]),
         NodeSpec("policy", space, shared | _policy(options), ideal),
         NodeSpec("drive", space, shared | {"arm": True}),
-        *_recorder(options, space, {"lockstep": options.fast, "camera": not ideal}, ideal),
+        *_recorder(options, table, space, {"lockstep": options.fast, "camera": not ideal}, ideal),
         _page(options, space, shared | {"simulated": True, "camera": not ideal}, ideal),
     ]
     return _chosen(graph, options)
@@ -104,7 +104,7 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
         NodeSpec("perception", space, shared | {"announce": True}, seeing),
         NodeSpec("policy", space, shared | _policy(options), diagnostics),
         NodeSpec("drive", space, shared | real, driving, if_killed=halt),
-        *_recorder(options, space, {}, seeing),
+        *_recorder(options, table, space, {}, seeing),
         _page(options, space, shared, seeing),
     ]
     return _chosen(graph, options)
@@ -174,14 +174,15 @@ def _policy(options: GraphOptions) -> Parameters:
 
 
 def _recorder(
-    options: PlayOptions, space: str, parameters: Parameters, remaps: dict[str, str]
+    options: PlayOptions, table: Table, space: str, parameters: Parameters, remaps: dict[str, str]
 ) -> list[NodeSpec]:
     if not options.record:
         return []
     folder = _absolute(options.record)
     if os.path.lexists(folder):
         raise GoalieError(f"{options.record} already exists, and a bag is never overwritten")
-    return [NodeSpec("recorder", space, parameters | {"record": folder}, remaps)]
+    storing: Parameters = {"record": folder, "jpeg": table.camera.in_colour}
+    return [NodeSpec("recorder", space, parameters | storing, remaps)]
 
 
 def _page(

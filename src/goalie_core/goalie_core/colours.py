@@ -10,11 +10,13 @@ from PIL import ImageColor
 Bgr = tuple[float, float, float]
 """From 0 to 255, in OpenCV's order."""
 
-# Each of these is a difference of 1: about as far out as a person's guess at a colour ever is.
-_HUE_TOLERANCE = math.radians(55)
+# Each of these is a difference of 1: about where two things get different colour names.
+_HUE_TOLERANCE = math.radians(33)
 _SATURATION_TOLERANCE = math.log(4)
 _LIGHTNESS_TOLERANCE = math.log(2.5)
 _GREY_SATURATION = 0.1  # a camera's white balance can give a white thing this much
+_TINGE = 0.06
+_VIVID_SATURATION = 0.2
 _DARKEST = 0.25  # a black thing is photographed at about this lightness
 
 
@@ -57,15 +59,20 @@ class Shade(NamedTuple):
         chroma, hue = math.hypot(redness, yellowness), math.atan2(yellowness, redness)
         return cls(lightness, chroma / lightness, hue)
 
-    def difference(self, other: "Shade") -> float:
-        """0 for the same colour, and 1 for a poor guess at it. Hue counts for little near grey."""
+    def difference(self, other: "Shade", hue_slack: float = 0.0) -> float:
+        """0 for the same colour, and 1 for another. Greys differ in lightness, others in hue."""
         paler, richer = sorted((self.saturation, other.saturation))
-        hue = math.remainder(self.hue - other.hue, math.tau) * min(2 * paler / _GREY_SATURATION, 1)
+        hue = max(abs(math.remainder(self.hue - other.hue, math.tau)) - hue_slack, 0)
+        hue *= min(paler / _GREY_SATURATION, 1) ** 1.5
         saturation = math.log((richer + _GREY_SATURATION) / (paler + _GREY_SATURATION))
+        lightness = math.log(self.lightness / other.lightness) / (1 + paler / _VIVID_SATURATION)
+        # No light makes a vivid thing quite grey.
+        bleached = max(1 - paler / _TINGE, 0) * min(max(richer / _GREY_SATURATION - 1, 0), 1)
         return math.hypot(
+            bleached,
             hue / _HUE_TOLERANCE,
             saturation / _SATURATION_TOLERANCE,
-            math.log(self.lightness / other.lightness) / _LIGHTNESS_TOLERANCE,
+            lightness / _LIGHTNESS_TOLERANCE,
         )
 
 

@@ -11,17 +11,19 @@ from goalie_core.field import Floats, Picture
 
 _CHROMA = np.array([[-1, -1, 2] / np.sqrt(6), [-1, 1, 0] / np.sqrt(2)])  # of BGR, blind to grey
 _GUESSED_HUES, _LEARNED_HUES = (
-    math.radians(63),
+    math.radians(70),
     math.radians(45),
 )  # at which a tint fades to nothing
 _MOST_LIFT = 30  # levels of tint that grey is given, where the floor has the opposite hue
 _GREY = (128, 128, 128)
 _LIGHTNESS_GAIN = 0.5  # shadows and glare change lightness, so a level of it is worth less
 _ENOUGH_TINT = 25  # levels over the floor's
+_GUESSED_HUE_SLACK = math.radians(12)  # a guess is never closer than this but by luck
 _SIZE_TOLERANCE = math.log(2)
-_LEARNING_RATE = 0.15  # a frame
-_CLEARLY_CLOSER = 0.2
-_FURTHEST_STEP = 0.8  # from what was learned to a sighting that it may still learn from
+_LEARNING_RATE = 0.1  # a frame
+_SURE = 0.6  # the confidence, reached in nine frames, from which the learned hue is looked for
+_GUESS_WEIGHT, _LEARNED_WEIGHT = 0.4, 0.85
+_FURTHEST_FROM_GUESS = 1.15  # so that small steps cannot lead to some other thing
 
 
 class Look(NamedTuple):
@@ -29,15 +31,16 @@ class Look(NamedTuple):
     size: float
     """As a multiple of the width that the table file leads one to expect."""
 
-    def difference(self, other: "Look") -> float:
+    def difference(self, other: "Look", hue_slack: float = 0.0) -> float:
         size = math.log(self.size / other.size) / _SIZE_TOLERANCE
-        return math.hypot(self.shade.difference(other.shade), size)
+        return math.hypot(self.shade.difference(other.shade, hue_slack), size)
 
 
 class Appearance:
     def __init__(self, guess: Bgr, floor: Bgr) -> None:
         self._guess = Look(Shade.of(guess), 1.0)
-        self._colour_and_size: Floats | None = None
+        self._mean, self._confidence = np.zeros(4), 0.0
+        """Of recent sightings' colour and size, and how much of their weight has come."""
         self._learned, self._guess_error = self._guess, 0.0
         self._floor, tint = floor, _tint(guess, _GREY)
         self._by_tint = _score(tint, guess) - _score(tint, floor) > _ENOUGH_TINT
@@ -51,23 +54,24 @@ class Appearance:
     def misfit(self, colour: Bgr, size: float) -> float:
         """What is closer to the guess than the learned look always fits, so no mistake sticks."""
         look = Look(Shade.of(colour), size)
-        from_guess = look.difference(self._guess)
-        if self._colour_and_size is None:
-            return from_guess
-        learned = 0.5 * from_guess + look.difference(self._learned)
-        return min(from_guess, learned) if from_guess < self._guess_error else learned
+        from_guess = look.difference(self._guess, _GUESSED_HUE_SLACK)
+        learned = _GUESS_WEIGHT * from_guess + _LEARNED_WEIGHT * look.difference(self._learned)
+        if from_guess < self._guess_error:
+            learned = min(from_guess, learned)
+        return from_guess + self._confidence * (learned - from_guess)
 
     def learn(self, colour: Bgr, size: float) -> None:
-        look, seen = Look(Shade.of(colour), size), np.array([*colour, size])
-        closer = look.difference(self._guess) < self._guess_error - _CLEARLY_CLOSER
-        if self._colour_and_size is None:
-            self._colour_and_size = seen
-        elif closer or look.difference(self._learned) < _FURTHEST_STEP:
-            self._colour_and_size += _LEARNING_RATE * (seen - self._colour_and_size)
-        *channels, size = self._colour_and_size.tolist()
+        if (
+            Look(Shade.of(colour), size).difference(self._guess, _GUESSED_HUE_SLACK)
+            > _FURTHEST_FROM_GUESS
+        ):
+            return
+        self._confidence += _LEARNING_RATE * (1 - self._confidence)
+        self._mean += _LEARNING_RATE / self._confidence * (np.array([*colour, size]) - self._mean)
+        *channels, size = self._mean.tolist()
         self._learned = Look(Shade.of(channels), size)
-        self._guess_error = self._learned.difference(self._guess)
-        if self._by_tint:
+        self._guess_error = self._learned.difference(self._guess, _GUESSED_HUE_SLACK)
+        if self._by_tint and self._confidence > _SURE:
             self._forms = _tint((channels[0], channels[1], channels[2]), self._floor, _LEARNED_HUES)
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from goalie_core.colours import difference
 from goalie_core.table import Table
 from goalie_core.view import Point
 from goalie_perception.detector import FAIR_FIT, GOOD_FIT, Blob
@@ -15,6 +16,10 @@ _FIXTURE_TIME = 2.0
 _STILL = 0.08  # m/s
 _LONGEST_JUMP_TIME = 0.14  # a ball at rest may be struck, but cannot go far while out of sight
 _WORSENING, _IMPROVING = 0.2, 0.7  # the weight of a track's newest blob in its misfit
+_OVAL = 0.3  # diameters by which a ball at rest may seem longer than it is wide
+_PLAIN_FIT = 0.7  # a newcomer with a misfit below this takes over from a hidden ball
+_LIKENESS_WEIGHT = 3  # diameters from its expected place that are as bad as 1 of change in its look
+_OFF_THE_FIELD = 0.7  # of misfit. The corners may be a little out, so it is not ruled out.
 _AS_GOOD = 0.25  # a misfit this much larger than another's is no worse
 # What each adds to a track's misfit when the ball is chosen: a shot outranks all else.
 _SHOT, _MOVING, _AT_REST, _NEVER_MOVED, _HIDDEN, _CHOSEN_BEFORE = -0.5, 0.1, 0.3, 0.55, 0.4, -0.2
@@ -73,12 +78,14 @@ class BallTracker:
 
     @property
     def is_sure(self) -> bool:
-        return self._chosen is not None and self._chosen.has_rolled
+        return (
+            self._chosen is not None and self._chosen.has_rolled and self._chosen.misfit < GOOD_FIT
+        )
 
     def update(self, blobs: list[Blob], now: float) -> BallState | None:
         """`blobs` are those that are not the rover's."""
         self._tracks = [each for each in self._tracks if now - each.seen_at <= _HIDDEN_TIME]
-        self._match(self._without_fixtures(blobs, now), now)
+        self._match([self._doubted(blob) for blob in self._without_fixtures(blobs, now)], now)
         before = self._chosen
         ball = self._chosen = min(
             self._rivals(now), key=lambda each: self._rank(each, now), default=None
@@ -102,12 +109,24 @@ class BallTracker:
         self._fixtures = {place: at for place, at in fixtures.items() if now - at < _FIXTURE_TIME}
         return free
 
+    def _doubted(self, blob: Blob) -> Blob:
+        x, y = blob.point
+        on_the_field = 0 < x < sum(self._walls) and y > 0
+        return (
+            blob if on_the_field else blob._replace(misfit=math.hypot(blob.misfit, _OFF_THE_FIELD))
+        )
+
     def _note_fixtures(self, ball: Track, now: float) -> None:
-        """What lies still while the ball rolls is not the ball, unless it looks far more like it."""
+        """What lies still while the ball rolls is not the ball, unless it looks more like it."""
         proven = ball.misfit < GOOD_FIT and ball.travel > self._half_field
         for other in self._tracks[:]:
             still = other.sightings > 3 and other.travel < self._diameter / 2
-            if still and (proven or ball.misfit < other.misfit + _AS_GOOD):
+            if (
+                still
+                and other.is_believed
+                and other.seen_at == now
+                and (proven or ball.misfit < other.misfit + _AS_GOOD)
+            ):
                 self._fixtures = {**(self._fixtures or {}), other.blob.point: now}
                 self._tracks.remove(other)
 
@@ -120,9 +139,11 @@ class BallTracker:
             if_struck = 0.02 + self._fastest * min(elapsed, _LONGEST_JUMP_TIME)
             for blob in blobs:
                 distance, change = math.dist(blob.point, expected), blob.misfit - track.misfit
+                recoloured = difference(blob.colour, track.blob.colour)
                 alike = change > -2 * _AS_GOOD and blob.misfit < max(FAIR_FIT, track.misfit)
-                if distance < if_left_alone or (distance < if_struck and alike):
-                    cost = distance / self._diameter + 2 * abs(change) + (not track.is_believed)
+                if distance < if_left_alone or (distance < if_struck and alike and recoloured < 1):
+                    unlike = _LIKENESS_WEIGHT * (abs(change) + recoloured)
+                    cost = distance / self._diameter + unlike + (not track.is_believed)
                     pairs.append((cost, track, blob))
         free = list(blobs)
         for _, track, blob in sorted(pairs, key=lambda pair: pair[0]):
@@ -142,12 +163,21 @@ class BallTracker:
         track.smooth_steps = track.smooth_steps + 1 if smooth else 0
         track.blob, track.seen_at, track.velocity = blob, now, velocity
         track.sightings += 1
-        change = blob.misfit - track.misfit
+        misfit = math.hypot(blob.misfit, self._unexplained_streak(blob, (x - last_x, y - last_y)))
+        change = misfit - track.misfit
         track.misfit += change * (_WORSENING if change > 0 else _IMPROVING)
         track.has_rolled |= smooth and track.travel > 1.5 * self._diameter
         rolling = track.has_rolled and track.smooth_steps > 1
         track.is_believed |= track.misfit < (FAIR_FIT if rolling else GOOD_FIT)
-        track.is_believed &= track.misfit < FAIR_FIT or rolling
+        track.is_believed &= track.misfit < FAIR_FIT + _AS_GOOD * rolling
+
+    def _unexplained_streak(self, blob: Blob, step: Point) -> float:
+        """A ball is long only in the way that it is going, and by no more than it has gone."""
+        length = math.hypot(*blob.streak)
+        if blob.clipped or not length:
+            return 0.0
+        gone = abs(step[0] * blob.streak[0] + step[1] * blob.streak[1]) / length
+        return max((length - 1.3 * gone) / self._diameter - _OVAL, 0) / _OVAL
 
     def _rivals(self, now: float) -> list[Track]:
         """Those in sight, and the last ball while it is hidden and no other as good has come."""
@@ -155,9 +185,8 @@ class BallTracker:
         last = self._chosen
         if last is None or last not in self._tracks or last.seen_at == now:
             return seen
-        replaced = any(
-            each.sightings == 1 and each.misfit < last.misfit + _AS_GOOD for each in seen
-        )
+        as_good = max(last.misfit + _AS_GOOD, _PLAIN_FIT)
+        replaced = any(each.sightings == 1 and each.misfit < as_good for each in seen)
         return seen if replaced else [*seen, last]
 
     def _rank(self, track: Track, now: float) -> float:

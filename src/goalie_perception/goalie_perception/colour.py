@@ -25,7 +25,7 @@ class ColourDetector:
         self._table = table
         self._ball: Appearance | None = None
         marker = table.rover.marker_colour
-        self._marker = Appearance(bgr_of(marker), _ROVER_GREY) if marker else None
+        self._marker = Appearance(_as_meant(marker), _ROVER_GREY) if marker else None
         self.aim(view)
 
     def aim(self, view: View) -> None:
@@ -55,8 +55,13 @@ class ColourDetector:
         if ball.colour is None or np.ptp(picture[::8, ::8]) < _BLANK:
             return None
         floor = floor_colour(picture, self._field)
-        self._ball = self._ball or Appearance(bgr_of(ball.colour), floor)
+        self._ball = self._ball or Appearance(_as_meant(ball.colour), floor)
         return DiscFinder(self._ball, self._view, self._field, ball.diameter, ball.marker_height)
+
+
+def _as_meant(name: str) -> Bgr:
+    """CSS's orange is yellower than nearly all that people call orange."""
+    return bgr_of("#ff8020" if name == "orange" else name)
 
 
 def floor_colour(picture: Picture, mask: Picture) -> Bgr:

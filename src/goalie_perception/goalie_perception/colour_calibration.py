@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from goalie_core.colours import Bgr, bgr_of, difference, hex_of
+from goalie_core.colours import Bgr, Shade, bgr_of, difference, hex_of
 from goalie_core.field import Picture
 from goalie_core.table import Pixel, Table
 from goalie_core.view import View
@@ -14,7 +14,8 @@ from goalie_perception.rover_tracker import RoverTracker
 
 _PAPER_COLOURS = ("limegreen", "deeppink", "dodgerblue", "yellow", "red", "orange", "cyan", "white")
 _BALL_COLOURS = ("orange", "white", "yellow", "red", "blue", "black")
-_TOO_ALIKE, _WELL_APART = 0.6, 1.1
+_TOO_ALIKE = 0.75
+_PALEST = 0.08  # the saturation above which a colour cannot be taken for white
 _TOO_FAINT, _PLAIN_TO_SEE = 20, 50  # levels of contrast
 _NOTICEABLE_CHANGE = 30  # levels, in any one channel
 _SMALLEST_BALL, _LARGEST_BALL = 1 / 250, 1 / 6  # of the picture's shorter side
@@ -72,15 +73,18 @@ def objection(ball: str | None, marker: str | None, floor: Bgr) -> str | None:
             f"the ball ({ball}) and the floor ({hex_of(floor)}) are too alike: "
             f"{_either(better)} would do for the ball"
         )
-    if ball and marker and difference(bgr_of(ball), bgr_of(marker)) < _TOO_ALIKE:
-        better = [
-            each for each in _PAPER_COLOURS if difference(bgr_of(each), bgr_of(ball)) > _WELL_APART
-        ]
+    if ball and marker and _are_alike(Shade.of(bgr_of(ball)), Shade.of(bgr_of(marker))):
+        better = sorted(_PAPER_COLOURS, key=lambda each: -difference(bgr_of(each), bgr_of(ball)))
         return (
             f"the ball ({ball}) and the rover's discs ({marker}) are too alike: "
             f"{_either(better)} would do for the discs"
         )
     return None
+
+
+def _are_alike(first: Shade, second: Shade) -> bool:
+    only_one_is_grey = (first.saturation < _PALEST) != (second.saturation < _PALEST)
+    return first.difference(second) < _TOO_ALIKE / (1 + only_one_is_grey)
 
 
 def _either(names: list[str]) -> str:

@@ -12,7 +12,7 @@ from goalie_core.field import Picture
 from goalie_core.table import Pixel, Table
 from goalie_core.view import Point, View
 
-GOOD_FIT, FAIR_FIT, WORST_FIT = 1.0, 1.45, 2.0
+GOOD_FIT, FAIR_FIT, WORST_FIT = 1.0, 1.35, 2.0
 """Misfits up to which a blob is believed at once, once it has moved, and where one is expected."""
 
 
@@ -29,6 +29,8 @@ class Blob(NamedTuple):
     clipped: bool = False
     """Part of it may be missing, so its centre is doubtful."""
     colour: Bgr = (255, 255, 255)
+    streak: Point = (0.0, 0.0)
+    """By how much it is longer than it is wide, and in which direction, on the table."""
 
 
 class Detections(NamedTuple):

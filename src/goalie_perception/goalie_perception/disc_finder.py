@@ -15,7 +15,7 @@ import numpy as np
 from goalie_core.field import Picture
 from goalie_core.view import View
 from goalie_perception.appearance import Appearance
-from goalie_perception.detector import FAIR_FIT, GOOD_FIT, WORST_FIT, Blob
+from goalie_perception.detector import GOOD_FIT, WORST_FIT, Blob
 from goalie_perception.patch import BLUR, Evidence, Patch, measure, region_at
 
 Seed = tuple[int, int]
@@ -23,15 +23,17 @@ Seed = tuple[int, int]
 _MEASURED_WIDTH, _SEARCHED_WIDTH = 9, 3  # the fewest pixels across a disc, for each purpose
 _LONGEST_STREAK = 5.5  # diameters
 _WIDER_THAN_A_DISC = 4  # diameters
+_MARGIN = 3  # diameters round the mask, which show that a stick or a finger goes on
 _FAINTEST = 7  # levels of score
 _BACKGROUND_TIME = 1.5  # seconds over which a change becomes part of the table
 _MOST_NEW, _MOST_STILL, _MOST_KEPT = 8, 24, 6  # places a frame, places in a survey, and discs
+_MUCH_STRONGER = 1.3
 _STILL_A_FRAME = 2
 _CLOSE_FIT = 0.75  # a misfit that no other way of measuring need try to beat
 # Each of these adds 1 to the misfit, in quadrature.
 _FAINT, _CLUTTERED, _RAGGED, _OVAL = 11, 0.3, 0.13, 0.5
 _ROUND = 1.2  # the length over the width that perspective and pixels can give a disc
-_CUT = 0.35  # of misfit, for being cut by the edge of the picture; twice that if it is still
+_CUT = 0.5  # of misfit, for being cut by the edge of the picture; more if it is still
 
 
 class Fit(NamedTuple):
@@ -74,8 +76,11 @@ class DiscFinder:
         self._cell = _reduction(self._width, _SEARCHED_WIDTH)
         spans = zip((top, left), (rows, columns), mask.shape, strict=True)
         unit = self._step * self._cell
-        self._crop = tuple(_padded(*span, round(1.5 * across) + 2, unit) for span in spans)
+        self._crop = tuple(_padded(*span, round(_MARGIN * across) + 2, unit) for span in spans)
         self._searched = cv2.dilate(_halved(mask[self._crop], unit), _square(3)) > 0
+        self._near = max(round(0.3 * self._width), 1)
+        self._ring = _square(2.4 * self._width / self._cell)
+        self._ring[1:-1, 1:-1] = 0
         self._background: Any = None
         self._recent: deque[tuple[Picture, Picture]] = deque(maxlen=3)  # a video may repeat a frame
         self._then = 0.0
@@ -91,7 +96,10 @@ class DiscFinder:
         still, self._unsurveyed = self._unsurveyed[:count], self._unsurveyed[count:]
         tried, found = np.zeros_like(score), []
         for seed in [*self._known, *self._peaks(frame.new, _MOST_NEW), *still]:
-            if not tried[seed[::-1]] and (fit := self._best_fit(seed, frame, tried)):
+            # Something much stronger within a place that was tried may be a disc on it.
+            if score[seed[::-1]] >= tried[seed[::-1]] and (
+                fit := self._best_fit(seed, frame, tried)
+            ):
                 found.append(fit)
         found = _apart(found)[:_MOST_KEPT]
         self._known = [(round(patch.x), round(patch.y)) for _, patch in found]
@@ -99,7 +107,7 @@ class DiscFinder:
         return self._blobs(found)
 
     def learn(self, blob: Blob) -> None:
-        if blob.misfit < FAIR_FIT and not blob.clipped:
+        if blob.misfit < 1.2 * GOOD_FIT and not blob.clipped:
             self._appearance.learn(blob.colour, self._size(2 * blob.radius / self._step))
 
     def _frame(self, picture: Picture) -> Frame:
@@ -127,7 +135,10 @@ class DiscFinder:
         rise = cv2.subtract(layer.smooth, layer.base)
         highest = cv2.dilate(rise, _square(1.5 * self._width / self._cell))
         places = np.flatnonzero((rise == highest) & (rise >= _FAINTEST) & self._searched)
-        places = places[np.argsort(rise.ravel()[places], kind="stable")[: -most - 1 : -1]]
+        # Those that stand alone go first, before lines, arms and edges.
+        alone = cv2.subtract(layer.smooth, cv2.dilate(layer.smooth, self._ring))
+        merit = rise.ravel()[places] + 3.0 * alone.ravel()[places]
+        places = places[np.argsort(-merit, kind="stable")[:most]]
         cell = self._cell
         cells = (divmod(place, rise.shape[1]) for place in places.tolist())
         return [(column * cell + cell // 2, row * cell + cell // 2) for row, column in cells]
@@ -155,7 +166,7 @@ class DiscFinder:
         )
         best, region = None, None
         for weights, ceiling, share in readings:
-            peak, start = _peak_near(weights, (x - left, y - top), max(round(0.3 * self._width), 1))
+            peak, start = _peak_near(weights, (x - left, y - top), self._near)
             if peak < _FAINTEST:
                 continue
             region = region_at(weights, start, share * min(peak, ceiling), round(self._width) + 3)
@@ -165,7 +176,8 @@ class DiscFinder:
                 if fit.misfit < _CLOSE_FIT:
                     break
         if region:
-            tried[window][region.box] |= region.mask
+            strength = _peak_near(frame.whole.score, seed, self._near)[0]
+            tried[window][region.box][region.mask > 0] = min(_MUCH_STRONGER * strength + 1, 255)
         return best if best and best.misfit < WORST_FIT and self._is_inside(best.patch) else None
 
     def _readings(
@@ -199,7 +211,7 @@ class DiscFinder:
             patch.clutter / _CLUTTERED,
             max(1 - patch.fullness, 0) / _RAGGED,
             max(stretch - explained, 0) / _OVAL,
-            _CUT * patch.is_cut * (1 + patch.overlap),
+            _CUT * patch.is_cut * (1 + patch.overlap / 2),
         )
 
     def _size(self, width: float) -> float:
@@ -218,23 +230,19 @@ class DiscFinder:
         cv2.accumulateWeighted(score, self._background, rate, elsewhere)
 
     def _blobs(self, found: list[Fit]) -> list[Blob]:
-        step, (rows, columns) = self._step, self._crop
-        pixels = [
-            (columns.start + (each.x + 0.5) * step - 0.5, rows.start + (each.y + 0.5) * step - 0.5)
-            for _, each in found
-        ]
-        points = self._view.to_table(pixels) if pixels else []
-        return [
-            Blob(
-                self._view.lifted(point, self._height),
-                pixel,
-                patch.width * step / 2,
-                misfit,
-                patch.is_cut,
-                patch.colour,
-            )
-            for point, pixel, (misfit, patch) in zip(points, pixels, found, strict=True)
-        ]
+        if not found:
+            return []
+        corner = np.array([self._crop[1].start, self._crop[0].start])
+        ends = [(patch[:2], np.add(patch[:2], patch.streak)) for _, patch in found]
+        pixels = corner + (np.array(ends) + 0.5) * self._step - 0.5
+        points, blobs = self._view.to_table(pixels), []
+        for (misfit, patch), (u, v), (x, y), (end_x, end_y) in zip(
+            found, pixels[:, 0].tolist(), points[::2], points[1::2], strict=True
+        ):
+            point, radius = self._view.lifted((x, y), self._height), patch.width * self._step / 2
+            streak = (end_x - x, end_y - y)
+            blobs.append(Blob(point, (u, v), radius, misfit, patch.is_cut, patch.colour, streak))
+        return blobs
 
 
 def _peak_near(score: Picture, seed: Seed, reach: int) -> tuple[float, Seed]:

@@ -1,4 +1,4 @@
-"""Subscribing to a camera, whichever message type and reliability it uses."""
+"""Subscribing to a camera, raw or else compressed, whichever reliability it uses."""
 
 import time
 from collections.abc import Callable
@@ -63,20 +63,21 @@ class CameraFeed:
         if self._offer:
             self._node.destroy_subscription(self._subscription)
         if offer:
-            self.kind, reliability, durability = offer
+            topic, self.kind, reliability, durability = offer
             qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
             self._subscription = self._node.create_subscription(
-                self.kind, self._topic, self._hear, qos, raw=self._raw
+                self.kind, topic, self._hear, qos, raw=self._raw
             )
         self._offer = offer
 
     def _on_offer(self) -> tuple[Any, ...] | None:
         """Be reliable if the camera is: by best effort, large frames often arrive incomplete."""
-        for publisher in self._node.get_publishers_info_by_topic(self._topic):
-            if kind := IMAGE_CLASSES.get(publisher.topic_type):
-                qos = publisher.qos_profile
-                reliability = qos.reliability if self._reliable else ReliabilityPolicy.BEST_EFFORT
-                return kind, reliability, qos.durability
+        for topic in (self._topic, f"{self._topic}/compressed"):
+            for publisher in self._node.get_publishers_info_by_topic(topic):
+                if kind := IMAGE_CLASSES.get(publisher.topic_type):
+                    qos, unreliable = publisher.qos_profile, ReliabilityPolicy.BEST_EFFORT
+                    reliability = qos.reliability if self._reliable else unreliable
+                    return topic, kind, reliability, qos.durability
         return None
 
     def _hear(self, image: Any) -> None:

@@ -11,14 +11,15 @@ from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.table import Pixel, Table
 from goalie_core.view import View
-from goalie_perception.detector import Blob, Detections, field_mask
+from goalie_perception.detector import WORST_FIT, Blob, Detections, field_mask
 
 MAX_LIGHTS = 64
 _FRAMES_FOR_THRESHOLD = 8
 _OVEREXPOSED_SHARE = 0.15
 _CELL = 0.015  # metres; the room's own light is measured on a grid this fine
 _ABOVE_ROOM = 0.8  # of the threshold: what a light must add to the room's. The rest was the room.
-_PROMINENCE = 0.4  # of the threshold: what a light must have over the pixels just round it
+_PROMINENCE = 0.8  # of the threshold: a light with that over the pixels round it has a misfit of 1
+_LARGEST_RADIUS = 0.06  # metres; a glowing ball that is blurred by its speed
 _SPECKLE_STEP = 6  # grey levels
 _DIM_THE_CAMERA = (
     "turn auto-exposure off and shorten the exposure (v4l2-ctl -c auto_exposure=1; "
@@ -65,7 +66,7 @@ def find_spots(lit: Picture) -> list[Spot]:
     if len(outlines) > MAX_LIGHTS:
         return find_spots(np.asarray(cv2.subtract(lit, np.array([_SPECKLE_STEP], float))))
     spots = []
-    for left, top, width, height in map(cv2.boundingRect, outlines):
+    for left, top, width, height in map(cv2.boundingRect, reversed(outlines)):
         moments = cv2.moments(lit[top : top + height, left : left + width])
         x, y = left + moments["m10"] / moments["m00"], top + moments["m01"] / moments["m00"]
         spots.append(Spot((x, y), max(width, height) / 2))
@@ -97,7 +98,8 @@ class InfraredDetector:
         self._ignored = ignored[self._crop].copy()
         self.lit = np.zeros_like(self._ignored)
         """By how much each pixel of the last picture, from `origin` on, passed the threshold."""
-        cell = max(_CELL * view.scale_at((table.field.width / 2, table.field.length)), 3)
+        scale = view.scale_at((table.field.width / 2, table.field.length / 2))
+        cell, self._largest_radius = max(_CELL * scale, 3), _LARGEST_RADIUS * scale + 3
         self._grid = (math.ceil(width / cell), math.ceil(height / cell))
         self._wider_than_a_light = np.ones((2 * math.ceil(table.ball.diameter / _CELL) - 1,) * 2)
 
@@ -121,15 +123,21 @@ class InfraredDetector:
         field, (left, top) = picture[self._crop], self.origin
         cv2.subtract(field, cv2.max(self._levels(field, threshold), self._ignored), self.lit)
         spots = [Spot((x + left, y + top), radius) for (x, y), radius in find_spots(self.lit)]
-        spots = [spot for spot in spots if _prominence(picture, spot) > _PROMINENCE * threshold]
-        points = self._view.to_table([spot.pixel for spot in spots]) if spots else []
+        fits = [(spot, self._misfit(picture, spot, threshold)) for spot in spots]
+        fits = [(spot, misfit) for spot, misfit in fits if misfit < WORST_FIT]
+        points = self._view.to_table([spot.pixel for spot, _ in fits]) if fits else []
         return [
-            Blob(point, pixel, radius, clipped=self.in_reflection(pixel, radius + 1))
-            for point, (pixel, radius) in zip(points, spots, strict=True)
+            Blob(point, pixel, radius, misfit, self.in_reflection(pixel, radius + 1))
+            for point, ((pixel, radius), misfit) in zip(points, fits, strict=True)
         ]
 
     def in_reflection(self, pixel: Pixel, margin: float) -> bool:
         return any(math.dist(pixel, (x, y)) < size + margin for x, y, size in self._reflections)
+
+    def _misfit(self, picture: Picture, spot: Spot, threshold: int) -> float:
+        """An LED is small, and far brighter than its surroundings. An arm is neither."""
+        faintness = _PROMINENCE * threshold / max(_prominence(picture, spot), 1)
+        return math.hypot(faintness, 2 * max(spot.radius / self._largest_radius - 1, 0))
 
     def _lifted(self, lights: list[Blob], height: float) -> list[Blob]:
         return [each._replace(point=self._view.lifted(each.point, height)) for each in lights]
@@ -152,7 +160,7 @@ class InfraredDetector:
 
 
 def _prominence(picture: Picture, spot: Spot) -> float:
-    """An LED is far brighter than its surroundings. Noise on an arm or a wall is not."""
+    """The brightest level in a spot, less that of the brighter pixels round it."""
     (x, y), reach = spot.pixel, 1.5 * spot.radius + 3
     left, top = max(round(x - reach), 0), max(round(y - reach), 0)
     box = picture[top : round(y + reach) + 1, left : round(x + reach) + 1]

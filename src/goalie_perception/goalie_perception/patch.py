@@ -13,6 +13,7 @@ BLUR = 2.5
 """Pixels over which a lens and JPEG spread the smallest thing."""
 _FILL_FROM_SEED = 8 | cv2.FLOODFILL_MASK_ONLY | cv2.FLOODFILL_FIXED_RANGE | 1 << 8
 _RING_GAP, _RING_WIDTH = 0.15, 0.3  # of the patch's width
+_COLOUR_TO_SCORE = 0.2  # a poorly guessed hue scores low, though the thing is plain to see
 _THINNEST_BLUR = 0.35  # the least share of an exposure for which a streak's colour is corrected
 
 
@@ -21,6 +22,8 @@ class Patch(NamedTuple):
     y: float
     width: float
     length: float
+    angle: float
+    """Of its length."""
     fullness: float
     """Its area over that of the ellipse with the same moments: 1 for a disc, 0.95 for a square."""
     contrast: float
@@ -32,6 +35,11 @@ class Patch(NamedTuple):
     """As it would be without blur."""
     is_cut: bool
     """By the edge of the picture."""
+
+    @property
+    def streak(self) -> tuple[float, float]:
+        extra = self.length - self.width
+        return extra * math.cos(self.angle), extra * math.sin(self.angle)
 
 
 class Evidence(NamedTuple):
@@ -89,16 +97,18 @@ def measure(region: Region, evidence: Evidence, weights: Picture) -> Patch | Non
     overlap = cv2.mean(cv2.min(score, earlier), region.mask)[0] / contrast
     core = cv2.copyTo(_between(score, math.floor(contrast), 255), region.mask)
     shown = min(max(1.3 * width / length, overlap, _THINNEST_BLUR), 1) / (1 + (BLUR / width) ** 2)
+    inside, outside = cv2.mean(colours, core), cv2.mean(colours, ring)
     return Patch(
         region.box[1].start + weighted["m10"] / weighted["m00"],
         region.box[0].start + weighted["m01"] / weighted["m00"],
         width,
         length,
+        math.atan2(2 * xy, xx - yy) / 2,
         area / (math.pi * width * length / 4),
-        contrast / shown,
+        max(contrast, _COLOUR_TO_SCORE * math.dist(inside, outside)) / shown,
         math.hypot(around, unevenness) / contrast,
         overlap,
-        _unblurred(cv2.mean(colours, core), cv2.mean(colours, ring), shown),
+        _unblurred(inside, outside, shown),
         region.is_cut,
     )
 

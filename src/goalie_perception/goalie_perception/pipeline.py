@@ -49,7 +49,7 @@ class Perception:
 
     @property
     def rover_jumped(self) -> bool:
-        return self._rover.stray is not None
+        return self._rover.has_jumped
 
     def see(self, picture: Picture, now: float) -> Sighting:
         """`now` must rise from call to call. Raises GoalieError if the picture is of no use."""

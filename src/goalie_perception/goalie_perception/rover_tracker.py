@@ -1,8 +1,10 @@
 """Picking the rover's markers out of the blobs, and following them."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from itertools import combinations, product
+from statistics import median
 from typing import NamedTuple
 
 from goalie_core.scene import Pose
@@ -14,14 +16,14 @@ _MEMORY = 2.5
 """Seconds for which the last pose says where the rover can be. The drive has disarmed by then."""
 _ONE_MARKER_TIME = 0.6
 """Seconds for which one marker of two will do. Meanwhile the heading is not measured."""
-_DOUBT_TIME = 0.25
-"""Seconds for which a pair is disbelieved because it has slid sideways."""
-_COASTING_TIME = 0.15  # for which an unseen rover is taken to keep its speed
-_SPACING_TOLERANCE = 0.25
+_COASTING_TIME = 0.15  # seconds for which an unseen rover is taken to keep its speed
+_CONFIRMING_FRAMES = 3
+_SPACING_TOLERANCE = 0.25  # of what the table file says
 _NOISE_METRES, _NOISE_PIXELS = 0.012, 2.5  # a pose may be out by the larger
-_FURTHEST_SLIDE, _SHARPEST_TURN = 0.018, 0.5  # metres and radians, between two sightings
+_TURN_RATE = 2.0  # rad/s; more than holding the line takes. Calibration spins the rover faster.
+_FURTHEST_SLIDE, _SHARPEST_SPIN = 0.018, 0.25  # metres and radians, that a ball can knock it by
 _QUICKEST_LAG = 0.05  # seconds, for motors that have not been measured
-_STEEPEST = 1.1
+_STEEPEST = 1.1  # radians to the line
 _MISFIT_COST = 0.01  # metres
 
 
@@ -30,6 +32,20 @@ class Match(NamedTuple):
     """In metres."""
     pose: Pose
     markers: tuple[Blob, ...]
+
+    @property
+    def spacing(self) -> float:
+        return math.dist(self.markers[0].point, self.markers[-1].point)
+
+
+class Suspect(NamedTuple):
+    """A pair of markers that is not where the rover was expected."""
+
+    match: Match
+    seen_at: float
+    frames: int
+    has_jumped: bool
+    """It came at once to somewhere that the rover could not have reached."""
 
 
 def unseen_rover(table: Table) -> str:
@@ -42,64 +58,138 @@ def unseen_rover(table: Table) -> str:
 
 
 class RoverTracker:
-    """A rover cannot jump. One that seems to is in a damaged frame, or under a knocked camera."""
+    """Believes what follows from the last pose. A surprise must last, and a jump is never believed.
+
+    A rover that seems to jump is in a damaged frame, or under a camera that has been knocked.
+    """
 
     def __init__(
         self, table: Table, view: View, masked: Callable[[Point], bool] = lambda _: False
     ) -> None:
         """`masked` says whether a marker at a point would be lost in a reflection."""
-        self._rover, self._masked = table.rover, masked
+        self._rover, self._masked, self._band = table.rover, masked, marker_band(table)
         self._line, self._fastest = table.field.length, 1.3 * table.figures.top_speed
-        self._lag = table.figures.lag if table.motors.measured else _QUICKEST_LAG
+        measured = table.motors.measured
+        self._lag = measured.lag if measured else _QUICKEST_LAG
+        self._turn_rate = _TURN_RATE if measured else 4 * self._fastest / table.rover.wheel_track
         pixel = 1 / view.scale_at((table.field.width / 2, self._line))
         self._noise = max(_NOISE_METRES, _NOISE_PIXELS * pixel)
-        self._band = marker_band(table)
-        self._speed, self._interval = 0.0, 0.0
+        self._speed = self._interval = 0.0
+        self._recent: deque[Match] = deque(maxlen=3)
+        """Whole ones. Their median heading and spacing outlast one that was misread."""
         self._seen_at = self._whole_at = -math.inf
         self._steady_frames = 0
-        """In a row, in which both markers were where they were expected."""
+        """In a row, in which both markers were just where they were expected."""
+        self._suspect: Suspect | None = None
         self.last: Pose | None = None
         self.markers: tuple[Blob, ...] = ()
         """Those of the last frame that were the rover's, believed or not."""
-        self.stray: Pose | None = None
-        """Where the rover has seemed to be since it jumped."""
+
+    @property
+    def has_jumped(self) -> bool:
+        return self._suspect is not None and self._suspect.has_jumped
 
     def update(self, blobs: list[Blob], now: float) -> Pose | None:
         near = [blob for blob in blobs if abs(blob.point[1] - self._line) < self._band]
         whole = self._on_rail(near) if self._rover.on_rail else self._pairs(near)
         last, elapsed = self.last, now - self._seen_at
+        self.markers = min(whole).markers if whole else ()
         if last is None or elapsed > _MEMORY:
-            self.stray, self._whole_at, self._steady_frames = None, now, 0
-            return self._accept(min(whole), now) if whole else self._lose(whole, elapsed)
-        expected = last._replace(x=last.x + self._speed * min(elapsed, _COASTING_TIME))
-        slide = self._noise if now - self._whole_at < _DOUBT_TIME else self._noise + _FURTHEST_SLIDE
-        reach = self._reach(elapsed)
-        if matches := self._judged(whole, last, expected, reach, slide):
+            self._recent.clear()
+            return self._accept(min(whole), now, is_whole=True) if whole else None
+        coasting = min(elapsed, _COASTING_TIME)
+        heading = median(each.pose.heading for each in self._recent)
+        expected = _driven(last._replace(heading=heading), self._speed * coasting)
+        reach = self._reach(coasting if elapsed < _COASTING_TIME else 0)
+        if matches := self._following(
+            self._unsuspected(whole, expected), expected, reach, coasting
+        ):
             steady = math.dist(min(matches).pose[:2], expected[:2]) < self._noise
-            self._whole_at, self._steady_frames = now, self._steady_frames + 1 if steady else 0
-            return self._accept(min(matches), now)
-        # Beside a pair that has jumped, one marker could pass for the other.
-        if not (self._rover.on_rail or self.stray) and elapsed < _COASTING_TIME:
-            reach = min(reach, self._rover.marker_spacing / 3)
-            singles = self._singles(near, expected, now)
-            if matches := self._judged(singles, last, expected, reach, self._noise):
-                self._steady_frames = 0
-                return self._accept(min(matches), now)
-        return self._lose(whole, elapsed)
+            self._steady_frames = self._steady_frames + 1 if steady else 0
+            return self._accept(min(matches), now, is_whole=True)
 
-    def _accept(self, match: Match, now: float) -> Pose:
+        singles = []
+        if not (self._rover.on_rail or self.has_jumped) and elapsed < _COASTING_TIME:
+            reach = min(reach, self._rover.marker_spacing / 3)
+            singles = self._following(self._singles(near, expected, now), expected, reach, 0)
+        # After a frame that was itself a surprise, it may be that one which was wrong.
+        may_be_a_jump = not singles and self._steady_frames > 1 and elapsed < _COASTING_TIME
+        suspect = self._suspect = self._suspected(whole, expected, may_be_a_jump, now)
+        if suspect and self._is_confirmed(suspect, expected, now):
+            self._steady_frames = 0
+            self._recent.clear()
+            return self._accept(suspect.match, now, is_whole=True)
+        if singles:
+            self._steady_frames = 0
+            return self._accept(min(singles), now, is_whole=False)
+        return None
+
+    def _accept(self, match: Match, now: float, is_whole: bool) -> Pose:
         elapsed, pose = now - self._seen_at, match.pose
-        self._speed = (pose.x - self.last.x) / elapsed if self.last and elapsed < _DOUBT_TIME else 0
-        self._interval = min(elapsed, _DOUBT_TIME)
-        self.last, self.markers, self._seen_at, self.stray = pose, match.markers, now, None
+        self._speed = (pose.x - self.last.x) / elapsed if self.last and elapsed < _MEMORY else 0
+        self._interval = min(elapsed, _COASTING_TIME)
+        self.last, self.markers, self._seen_at = pose, match.markers, now
+        if is_whole:
+            self._whole_at, self._suspect = now, None
+            self._recent.append(match)
         return pose
 
-    def _lose(self, whole: list[Match], elapsed: float) -> Pose | None:
-        self.markers = min(whole).markers if whole else ()
-        # After a frame that was itself a surprise, it may be that one which was wrong.
-        if whole and (self.stray or (elapsed < _COASTING_TIME and self._steady_frames > 1)):
-            self.stray = min(whole).pose
-        return None
+    def _following(
+        self, matches: list[Match], expected: Pose, reach: float, seconds: float
+    ) -> list[Match]:
+        """Those that the rover could have driven to, with the surprise added to their cost."""
+        spacing, following = self._rover.marker_spacing, []
+        usual = median(each.spacing for each in self._recent)
+        for match in matches:
+            along, across = _offset(match.pose, expected)
+            turn = abs(match.pose.heading - expected.heading)
+            stretch = abs(match.spacing - usual) if len(match.markers) == 2 else 0
+            # Wheels do not slide sideways. A pair that has is one marker and something else.
+            wobble = max(across, stretch, (turn - self._turn_rate * seconds) * spacing)
+            if along < reach and wobble < self._noise:
+                surprise = along + 2 * across + turn * spacing
+                following.append(match._replace(cost=match.cost + surprise))
+        return following
+
+    def _unsuspected(self, whole: list[Match], expected: Pose) -> list[Match]:
+        if self._suspect is None or not self._suspect.has_jumped:
+            return whole
+        there = self._suspect.match.pose[:2]
+        return [
+            each
+            for each in whole
+            if math.dist(each.pose[:2], expected[:2]) < math.dist(each.pose[:2], there)
+        ]
+
+    def _suspected(
+        self, whole: list[Match], expected: Pose, may_be_a_jump: bool, now: float
+    ) -> Suspect | None:
+        """The last suspect if it is still there, or else the likeliest pair."""
+        before = self._suspect
+        if not whole:
+            return before
+        if before is not None:
+            seconds = now - before.seen_at
+            for match in sorted(whole):
+                along, across = _offset(match.pose, before.match.pose)
+                if along < self._noise + self._fastest * seconds and across < self._noise:
+                    return Suspect(match, now, before.frames + 1, before.has_jumped)
+        along, across = _offset(min(whole).pose, expected)
+        too_far = along > self._reach(now - self._seen_at) or across > self._noise + _FURTHEST_SLIDE
+        return Suspect(min(whole), now, 1, may_be_a_jump and too_far)
+
+    def _is_confirmed(self, suspect: Suspect, expected: Pose, now: float) -> bool:
+        pose, elapsed = suspect.match.pose, now - self._seen_at
+        along, across = _offset(pose, expected)
+        turn = abs(pose.heading - expected.heading) - self._turn_rate * _COASTING_TIME
+        return (
+            suspect.seen_at == now
+            and suspect.frames >= _CONFIRMING_FRAMES
+            and not suspect.has_jumped
+            and along < self._reach(elapsed)
+            and across < self._noise + _FURTHEST_SLIDE
+            and turn < _SHARPEST_SPIN
+        )
 
     def _reach(self, elapsed: float) -> float:
         """How far along its line from where it is expected the rover can be."""
@@ -142,19 +232,13 @@ class RoverTracker:
                 matches.append(Match(0, pose, (blob,)))
         return matches
 
-    def _judged(
-        self, matches: list[Match], last: Pose, expected: Pose, reach: float, slide: float
-    ) -> list[Match]:
-        """Those that the rover could have become, with the surprise added to their cost."""
-        judged, sharpest = [], _SHARPEST_TURN + self._noise / (self._rover.marker_spacing or 1)
-        for cost, pose, markers in matches:
-            along, across = abs(pose.x - expected.x), abs(pose.y - expected.y)
-            turn = abs(pose.heading - expected.heading)
-            # Wheels do not slide sideways. A pair that has is one marker and the passing ball.
-            travel = abs(pose.x - last.x) + abs(self._speed) * _COASTING_TIME
-            drift = travel * abs(math.sin(expected.heading))
-            strayed = self.stray and math.dist(pose[:2], self.stray[:2]) < math.hypot(along, across)
-            if along < reach and across < slide + drift and turn < sharpest and not strayed:
-                surprise = along + 2 * across + turn * self._rover.marker_spacing
-                judged.append(Match(cost + surprise, pose, markers))
-        return judged
+
+def _driven(pose: Pose, distance: float) -> Pose:
+    return pose._replace(x=pose.x + distance, y=pose.y + distance * math.tan(pose.heading))
+
+
+def _offset(pose: Pose, origin: Pose) -> tuple[float, float]:
+    """How far along the line `pose` is, and how far aside of where driving there would end."""
+    along = pose.x - origin.x
+    heading = (pose.heading + origin.heading) / 2
+    return abs(along), abs(pose.y - origin.y - along * math.tan(heading))
