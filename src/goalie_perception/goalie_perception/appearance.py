@@ -17,6 +17,8 @@ _GUESSED_HUES, _LEARNED_HUES = (
 _MOST_LIFT = 30  # levels of tint that grey is given, where the floor has the opposite hue
 _GREY = (128, 128, 128)
 _LIGHTNESS_GAIN = 0.5  # shadows and glare change lightness, so a level of it is worth less
+_BRIGHTER_FLOOR = 80  # levels; where the floor is lit more than usual it must still score above 0
+_VIVID_FLOOR, _MUCH_DARKER = 80, 0.7
 _ENOUGH_TINT = 25  # levels over the floor's
 _GUESSED_HUE_SLACK = math.radians(12)  # a guess is never closer than this but by luck
 _SIZE_TOLERANCE = math.log(2)
@@ -42,9 +44,8 @@ class Appearance:
         self._mean, self._confidence = np.zeros(4), 0.0
         """Of recent sightings' colour and size, and how much of their weight has come."""
         self._learned, self._guess_error = self._guess, 0.0
-        self._floor, tint = floor, _tint(guess, _GREY)
-        self._by_tint = _score(tint, guess) - _score(tint, floor) > _ENOUGH_TINT
-        self._forms = _tint(guess, floor) if self._by_tint else _lightness(sum(guess) > sum(floor))
+        self._floor, self._by_tint = floor, _stands_out_by_tint(guess, floor)
+        self._forms = _tint(guess, floor) if self._by_tint else _lightness(guess, floor)
 
     def score(self, picture: Picture) -> Picture:
         """How much of the colour each pixel has: its tint or, for white and black, lightness."""
@@ -77,7 +78,7 @@ class Appearance:
 
 def contrast(colour: Bgr, floor: Bgr) -> float:
     """By how many levels of score a colour can stand out on a floor."""
-    ways = (_tint(colour, _GREY), _lightness(True), _lightness(False))
+    ways = (_tint(colour, _GREY), _lightness(colour, floor))
     return max(_score(forms, colour) - _score(forms, floor) for forms in ways)
 
 
@@ -93,9 +94,24 @@ def _tint(colour: Bgr, floor: Bgr, spread: float = _GUESSED_HUES) -> Floats:
     return np.column_stack([rows, (-rows @ floor).clip(0, _MOST_LIFT)]).astype(np.float32)
 
 
-def _lightness(lighter: bool) -> Floats:
-    forms = (np.eye(3), np.zeros(3)) if lighter else (-np.eye(3), np.full(3, 255))
-    return (_LIGHTNESS_GAIN * np.column_stack(forms)).astype(np.float32)
+def _lightness(colour: Bgr, floor: Bgr) -> Floats:
+    """Whiteness, or for a colour darker than the floor, how far a pixel is on the way to it."""
+    towards = np.subtract(colour, floor)
+    if towards.sum() >= 0:
+        forms = np.eye(3, 4)
+    else:
+        towards = towards / np.linalg.norm(towards)
+        forms = np.tile([*towards, _BRIGHTER_FLOOR - towards @ floor], (3, 1))
+    return np.asarray(_LIGHTNESS_GAIN * forms, np.float32)
+
+
+def _stands_out_by_tint(colour: Bgr, floor: Bgr) -> bool:
+    tint, (hue, floor_hue) = _tint(colour, _GREY), (_CHROMA @ each for each in (colour, floor))
+    # Navy on blue cloth: a dark thing has little tint, and the cloth has much of a like one.
+    alike = np.linalg.norm(floor_hue) > _VIVID_FLOOR and hue @ floor_hue > 0
+    if alike and sum(colour) < _MUCH_DARKER * sum(floor):
+        return False
+    return _score(tint, colour) - _score(tint, floor) > _ENOUGH_TINT
 
 
 def _score(forms: Floats, colour: Bgr) -> float:

@@ -190,7 +190,8 @@ class BallTracker:
         return seen if replaced else [*seen, last]
 
     def _rank(self, track: Track, now: float) -> float:
-        if track.smooth_steps and track.has_rolled and track.velocity[1] > self._slowest:
+        coming = track.smooth_steps and track.has_rolled and track.velocity[1] > self._slowest
+        if coming and track.misfit < GOOD_FIT:
             motion = _SHOT
         elif math.hypot(*track.velocity) > _STILL and track.travel > self._diameter / 2:
             motion = _MOVING

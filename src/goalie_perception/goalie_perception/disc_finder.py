@@ -203,7 +203,7 @@ class DiscFinder:
         # Only speed makes a disc long, and then little of it is where it was a moment ago.
         stretch, explained = patch.length / patch.width, _ROUND / max(patch.overlap, 0.26)
         size = self._size(patch.width)
-        if patch.is_cut and size < 1:
+        if patch.is_cut and 0.45 < size < 1:  # about half of it or more is in the picture
             stretch, size = stretch * size, min(size * stretch, 1)
         return math.hypot(
             self._appearance.misfit(patch.colour, size),

@@ -57,7 +57,7 @@ class Perception:
         if (found := self._detector.detect(picture, now)) is None:
             return Sighting(self._sketcher.draw(None, None), None, None)
         rover = None if in_doubt else self._rover.update(found.markers, now)
-        free = [blob for blob in found.balls if not (in_doubt or self._on_rover(blob, rover))]
+        free = [blob for blob in found.balls if not self._on_rover(blob, rover)]
         ball = self._ball.update(free, now)
         sure_ball = self._ball.blob if self._ball.is_sure else None
         self._detector.learn(sure_ball, self._rover.markers if rover else ())
