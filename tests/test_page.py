@@ -17,6 +17,7 @@ from sensor_msgs.msg import Joy
 from benchmarks.commands import wait_until
 from benchmarks.stand_in import StandIn
 from goalie.bags.reader import Bag
+from goalie_core.colours import bgr_of, difference
 from goalie_core.table_file import DEFAULT_TABLE
 from tests.conftest import goalie
 
@@ -184,6 +185,45 @@ def test_corners_are_clicked_and_dragged_and_the_space_bar_stops_calibration(
         assert hardware.commands[-1][1] == (0, 0)
     assert "stopped on request" in calibrating.output
     assert path.read_bytes() == before
+
+
+def test_colours_are_clicked_shown_and_refused_when_too_alike(
+    browser, start, colour_table, write_table
+):
+    blank = colour_table.replace(ball={"colour": None}, rover={"marker_colour": None})
+    with StandIn(colour_table) as hardware:
+        world = hardware.world
+        world._tend_ball = lambda: None  # the builder has the ball, not the simulated shooter
+        world.body["ball_x"], world.body["ball_y"] = 0.3, 0.8
+        ball, disc = world.camera.view.to_pixels([(0.3, 0.8), (0.58, 1.2)])
+        calibrating = start("calibrate", "--table", write_table(blank))
+        browser.get(address(calibrating))
+
+        def pick(thing, pixel):
+            wait_until(browser[thing].is_enabled)
+            browser[thing].click()
+            browser.point_at(browser.keys(), pixel).click().perform()
+
+        browser.wait_for("health", "Take the ball off")
+        pick("ball", ball)
+        browser.wait_for("health", "Put the rover on its line")
+        pick("marker", ball)
+        browser.wait_for("notice", "too alike: .* would do for the discs")
+        pick("marker", disc)
+        browser.wait_for("health", "May it move")
+        for thing, painted in (("ball", "#ff8020"), ("marker", "limegreen")):
+            assert difference(bgr_of(browser[thing].get_attribute("title")), bgr_of(painted)) < 0.3
+        found = asyncio.run(snapshot_of(address(calibrating)))
+        assert found["ball"] == pytest.approx(ball, abs=1)
+        assert found["markers"][1] == pytest.approx(disc, abs=1)
+        assert not hardware.commands
+        assert not browser.get_log("browser")
+
+
+async def snapshot_of(page):
+    async with aiohttp.ClientSession() as session, session.ws_connect(f"{page}/live") as live:
+        await live.send_json({"do": "look"})
+        return await live.receive_json()
 
 
 def bright_columns(browser):

@@ -16,7 +16,10 @@ from sensor_msgs.msg import CompressedImage
 from benchmarks.commands import wait_until
 from benchmarks.stand_in import Peer, StandIn, raw_image
 from goalie_core.messages import stamp_at
+from goalie_core.reference import write_reference
 from goalie_core.wire import seconds
+from goalie_perception.landmarks import thumbnail
+from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie, gone
 
@@ -220,10 +223,44 @@ def test_wrong_topics_and_types_are_named_and_training_suggested(table, write_ta
         assert not hardware.commands
 
 
-def test_a_video_file_stands_in_for_a_camera(table, write_table, tmp_path):
+def test_a_knocked_camera_is_named_and_play_goes_on(colour_table, write_table, start):
+    with StandIn(colour_table) as hardware:
+        robot = start("robot", "--table", write_table(colour_table), "--arm")
+        wait_until(lambda: hardware.commands)
+        hardware.encode = lambda picture: raw_image(np.roll(picture, 20, axis=1))
+        robot.wait_for("the camera has moved by about 20 pixels")
+        assert saves(hardware, 3) >= 2, "in real time, a busy machine may cost one"
+        assert hardware.world.body["wall_speed"] == 0
+
+
+def test_it_refuses_to_arm_under_a_camera_that_has_moved_too_far_to_correct(
+    colour_table, write_table, start, tmp_path
+):
+    turned = np.rot90(World(colour_table).capture(), 2).copy()
+    write_reference(tmp_path / "before.png", thumbnail(turned), colour_table.camera)
+    path = write_table(colour_table.replace(camera={"reference": "before.png"}))
+    with StandIn(colour_table) as hardware:
+        start("robot", "--table", path, "--arm").wait_for("no longer the one that was calibrated")
+        assert "no longer the one" in error_of("arm")
+        assert not hardware.commands
+
+
+def test_a_knock_that_cannot_be_measured_disarms_and_is_named(table, write_table, start):
+    with StandIn(table, room=Darkroom(wall_glow=0)) as hardware:
+        robot = start("robot", "--table", write_table(table), "--arm")
+        wait_until(lambda: len(hardware.commands) > 100)
+        hardware.encode = lambda picture: raw_image(np.roll(picture, 20, axis=1))
+        at_start_up = robot.output
+        robot.wait_for("the camera was knocked")
+        wait_until(lambda: "disarmed" in robot.output.removeprefix(at_start_up))
+        assert not any(any(commands) for _, commands in hardware.commands)
+
+
+def test_a_video_file_stands_in_for_a_camera(colour_table, write_table, tmp_path):
+    table = colour_table
     world = World(table, seed=3)
     video = cv2.VideoWriter(
-        str(tmp_path / "play.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 30, (640, 480), False
+        str(tmp_path / "play.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 30, (640, 480)
     )
     world.shoot(3)
     while not world.finished:

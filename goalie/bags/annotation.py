@@ -53,7 +53,7 @@ def _open_video(path: Path, fps: float, size: tuple[int, ...]) -> cv2.VideoWrite
 
 def _annotated(frame: Frame, table: Table, lines: Sequence[str]) -> Picture:
     """In BGR, with the observation in a corner and `lines` of text."""
-    picture, sighting, view = frame.picture, frame.sighting, frame.view
+    picture, sighting, view = frame.picture, frame.sighting, frame.sighting.view
     canvas: Picture = picture.copy() if picture.ndim == 3 else np.dstack([picture] * 3)
     scale = len(picture) / 480
     thickness = max(round(scale), 1)

@@ -16,7 +16,7 @@ from goalie_core.images import picture_of
 from goalie_core.lens import lens_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
-from goalie_core.view import View, view_of
+from goalie_core.view import view_of
 from goalie_core.wire import read_action
 from goalie_perception.colour import require_colours
 from goalie_perception.observer import Observer
@@ -34,7 +34,6 @@ class Frame(NamedTuple):
     """From 0, counting the frames that were of no use."""
     seconds: float
     picture: Picture
-    view: View
     sighting: Sighting
     outcome: Outcome | None
     share: float | None = None
@@ -101,7 +100,7 @@ class Replay:
         observer = self._observer
         sighting = observer.look(picture, now)
         outcome = observer.judge(sighting, now)
-        return Frame(number, now, picture, observer.perception.view, sighting, outcome)
+        return Frame(number, now, picture, sighting, outcome)
 
     def _skip(self, error: GoalieError, number: int | None, now: float) -> None:
         """As in play, a bad frame costs only itself."""

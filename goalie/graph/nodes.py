@@ -65,7 +65,7 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
             raise GoalieError(
                 f"{path} has no camera.corners: run `goalie calibrate`, or use the ideal view"
             )
-        _check_perception(table)
+        require_colours(table)
     space = private_namespace(options.namespace, "sim")
     shared: Parameters = {"table": path, "lockstep": options.fast}
     shooting: Parameters = {key: getattr(options, key) for key in ("view", "shots", "seed", "json")}
@@ -73,7 +73,7 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
     shooting["recorded"] = bool(options.record)
     graph = [
         NodeSpec("simulator", space, shared | shooting, may_finish=options.shots > 0),
-        *([] if ideal else [NodeSpec("perception", space, shared)]),
+        *([] if ideal else [NodeSpec("perception", space, shared | {"simulated": True})]),
         NodeSpec("policy", space, shared | _policy(options), ideal),
         NodeSpec("drive", space, shared | {"arm": True}),
         *_recorder(options, table, space, {"lockstep": options.fast, "camera": not ideal}, ideal),

@@ -91,8 +91,8 @@ function showCalibration({ asking, corners, straight, colours }) {
   if (next) $("corner-hint").textContent = `Click the ${next} corner. Far is the shooter's end, and near is the rover's line.`;
   else if (picking) $("corner-hint").textContent = `Click the middle of ${PICKED_THINGS[picking]}.`;
   else $("corner-hint").textContent = "Drag a corner to move it. What goalie takes for the ball and the markers is ringed.";
-  $("colours").hidden = !colours;
   for (const [thing, colour] of Object.entries(colours ?? {})) {
+    $(thing).hidden = false;
     $(thing).disabled = !asking || Boolean(next);
     $(thing).title = colour ?? "not chosen yet";
     $(thing).firstChild.style.background = colour;

@@ -15,10 +15,11 @@ from goalie_perception.detector import marker_band, strip_mask
 
 _SIDE = 160  # pixels along the longer side of a thumbnail
 _NOISE, _STRONGEST = 1.0, 6.0  # levels of an edge, so that a few bright things cannot outvote many
-_FURTHEST = 16  # thumbnail pixels: a tenth of the picture
+_FURTHEST = 24  # thumbnail pixels: 15% of the picture
 _SMALLEST_MOVE, _STEADY = 0.35, 1.5  # thumbnail pixels
 _FEWEST_EDGES = 25  # pixels, for a quarter of the picture to have a say
 _AGREEMENT = 0.45  # the correlation at which a quarter is taken to show the same things
+_UNRECOGNISED = 0.2  # the usual correlation, below which this is another scene
 _QUORUM = 3  # quarters
 _CLEARLY_BETTER = 0.1  # in correlation
 _WORRYING_DROP = 0.8  # of the usual correlation
@@ -47,13 +48,19 @@ class Landmarks:
         self._reference = self._expected = _edges(reference) * still
         self._warp: Any = np.eye(2, 3, dtype=np.float32)
         self._usual, self._then, self._searched_at = 1.0, -math.inf, -math.inf
-        self._are_enough = len(self._agreement(self._reference, self._reference)) >= _QUORUM
+        self.are_enough = len(self._agreement(self._reference, self._reference)) >= _QUORUM
+        self._were_seen = False
         self._proposed: Floats | None = None
 
     @property
     def in_doubt(self) -> bool:
         """The last picture was displaced, and the next will show whether it was only damaged."""
         return self._proposed is not None
+
+    @property
+    def are_lost(self) -> bool:
+        """No picture has shown them yet, or none has for over a second, here or anywhere near."""
+        return self.are_enough and (not self._were_seen or self._usual < _UNRECOGNISED)
 
     @property
     def corners(self) -> Floats:
@@ -67,10 +74,11 @@ class Landmarks:
 
     def moved(self, picture: Picture, now: float) -> bool:
         """Whether this picture and the one before show the landmarks somewhere new."""
-        if not self._are_enough:
+        if not self.are_enough:
             return False
         edges = _edges(thumbnail(picture))
         likeness = fmean(self._agreement(self._expected, edges) or [0])
+        self._were_seen |= likeness > _UNRECOGNISED
         worried = self.in_doubt or likeness < _WORRYING_DROP * self._usual
         self._usual += (likeness - self._usual) * min((now - self._then) / _MEMORY, 0.2)
         self._then = now

@@ -25,6 +25,10 @@ from goalie_perception.stamps import StampRepairer
 
 _SHIFT_WORTH_TELLING = 5  # pixels
 _JUMP_TOLD_FOR = 2.0  # seconds
+_CHANGED = (
+    "the picture is no longer the one that was calibrated: run `goalie calibrate`, "
+    "and delete camera.corners first if the camera or the table has moved"
+)
 _JUMPED = (
     "the rover has jumped in the picture, so the frames are damaged or the camera was knocked: "
     "if it was, delete camera.corners and run `goalie calibrate` before you arm"
@@ -37,7 +41,12 @@ class PerceptionNode(GoalieNode):
         self._announce = self.parameter(
             "announce", False, "Print each shot's outcome and the score."
         )
-        table = self._table = self.table_parameter()
+        table = self.table_parameter()
+        if self.parameter(
+            "simulated", False, "The pictures are not of the table that was calibrated."
+        ):
+            table = table.replace(camera={"reference": None})
+        self._table = table
         self._observer, self._stamps = Observer(table), StampRepairer()
         self._expected_rate = table.camera.fps
         self._referee = self._observer.referee
@@ -80,7 +89,7 @@ class PerceptionNode(GoalieNode):
         self._observations.publish(write_image(self._observation, sighting.observation, stamp))
 
         self._fault, self._rover_seen = None, self._rover_seen or sighting.rover is not None
-        if self._observer.perception.rover_jumped:
+        if sighting.rover_jumped:
             self._jumped_at = time.monotonic()
         referee = self._referee
         if outcome := self._observer.judge(sighting, now):
@@ -104,10 +113,12 @@ class PerceptionNode(GoalieNode):
             return Status(Level.ERROR, fault, values)
         if rate == 0:
             return Status(Level.WARN, "waiting for the camera", values)
-        if not rover_seen:
+        perception = self._observer.perception
+        if perception and perception.scene_changed:
+            return Status(Level.WARN if rover_seen else Level.ERROR, _CHANGED, values)
+        if not (perception and rover_seen):
             jumped = now - self._jumped_at < _JUMP_TOLD_FOR
             return Status(Level.ERROR, _JUMPED if jumped else self._unseen, values)
-        perception = self._observer.perception
         if shift := perception.camera_shift:
             corners = perception.view.to_pixels(field_corners(self._table)).round(1).tolist()
             values += (("corners", json.dumps(corners)),)

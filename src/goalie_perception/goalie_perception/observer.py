@@ -12,12 +12,10 @@ from goalie_perception.referee import Referee
 
 
 class Observer:
-    perception: Perception
-    """There from the first picture on."""
-
     def __init__(self, table: Table) -> None:
         self._table, self._lens = table, lens_of(table.camera)
         self._made_for: object = None
+        self.perception: Perception | None = None
         self.referee = Referee(table)
         self.info: Any = None
         """The camera's CameraInfo, which gives the lens if the table file does not."""
@@ -27,7 +25,7 @@ class Observer:
 
     def look(self, picture: Picture, now: float) -> Sighting:
         size, told = size_of(picture), self._lens is None and self.info is not None
-        if (size, told) != self._made_for:
+        if self.perception is None or (size, told) != self._made_for:
             lens = lens_from_message(self.info) if told else self._lens
             self.perception, self._made_for = Perception(self._table, size, lens), (size, told)
         return self.perception.see(picture, now)

@@ -18,15 +18,19 @@ from goalie_perception.shrinker import Shrinker
 
 LOWEST_RATE = 10
 """Frames a second below which there is no playing."""
+_SURVEY_EVERY = 2.0  # seconds
 _INSIDE = 0.4  # of the rover's width from its axis; a ball that touches its side is further out
 
 
 class Sighting(NamedTuple):
+    view: View
+    """Which follows a camera that is knocked."""
     observation: Picture
     rover: Pose | None
     ball: BallState | None
     ball_blob: Blob | None = None
     markers: tuple[Blob, ...] = ()
+    rover_jumped: bool = False
 
 
 class Perception:
@@ -40,6 +44,7 @@ class Perception:
         self._rover, self._ball = RoverTracker(table, self.view, self._masked), BallTracker(table)
         self._reference = read_reference(table.camera)
         self._landmarks: Landmarks | None = None
+        self._surveyed_at = 0.0
         self._shrinker: Shrinker | None = None
 
     @property
@@ -48,31 +53,41 @@ class Perception:
         return self._landmarks.shift if self._landmarks else 0.0
 
     @property
-    def rover_jumped(self) -> bool:
-        return self._rover.has_jumped
+    def scene_changed(self) -> bool:
+        """The picture is not the one that was calibrated, so the corners may be wrong."""
+        return self._reference is not None and bool(self._landmarks and self._landmarks.are_lost)
 
     def see(self, picture: Picture, now: float) -> Sighting:
         """`now` must rise from call to call. Raises GoalieError if the picture is of no use."""
         in_doubt = self._follow_camera(picture, now).in_doubt
+        # In infra-red, daylight alone can change all that the picture shows, so play goes on.
+        in_doubt |= self.scene_changed and self._table.camera.in_colour
         if (found := self._detector.detect(picture, now)) is None:
-            return Sighting(self._sketcher.draw(None, None), None, None)
+            return Sighting(self.view, self._sketcher.draw(None, None), None, None)
         rover = None if in_doubt else self._rover.update(found.markers, now)
         free = [blob for blob in found.balls if not self._on_rover(blob, rover)]
         ball = self._ball.update(free, now)
         sure_ball = self._ball.blob if self._ball.is_sure else None
         self._detector.learn(sure_ball, self._rover.markers if rover else ())
-        return Sighting(self._observe(ball), rover, ball, self._ball.blob, self._rover.markers)
+        details = (self._ball.blob, self._rover.markers, self._rover.has_jumped)
+        return Sighting(self.view, self._observe(ball), rover, ball, *details)
 
     def _follow_camera(self, picture: Picture, now: float) -> Landmarks:
-        if self._landmarks is None:
+        if self._landmarks is None or self._needs_new_landmarks(self._landmarks, now):
             reference = thumbnail(picture) if self._reference is None else self._reference
-            self._landmarks = Landmarks(reference, self._table, self.view)
+            self._landmarks, self._surveyed_at = Landmarks(reference, self._table, self.view), now
         if self._landmarks.moved(picture, now):
             corners = self._landmarks.corners.tolist()
             self.view = View(field_corners(self._table), corners, self.view.lens)
             self._detector.aim(self.view)
             self._shrinker = None
         return self._landmarks
+
+    def _needs_new_landmarks(self, landmarks: Landmarks, now: float) -> bool:
+        """A webcam's first frames may be black, or show a person in front of the table."""
+        may_change = self._reference is None and self._table.camera.in_colour
+        useless = landmarks.are_lost or not landmarks.are_enough
+        return may_change and useless and now - self._surveyed_at > _SURVEY_EVERY
 
     def _on_rover(self, blob: Blob, rover: Pose | None) -> bool:
         if any(blob.pixel == marker.pixel for marker in self._rover.markers):
