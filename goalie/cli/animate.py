@@ -15,6 +15,7 @@ from goalie_sim.room import Room
 from goalie_sim.world import World
 
 _PANEL, _MARGIN, _HEADER = 300, 12, 30
+_GIF_COLOURS = 160
 _PAPER, _INK, _ACCENT, _BALL = "#161b22", "#c9d1d9", "#58a6ff", "#f0883e"
 # A GIF stores what changes from frame to frame, so noise and flicker would make it huge.
 _STEADY_ROOM = Room(noise=0, bands=0, exposure_swing=0, white_balance_swing=0)
@@ -28,13 +29,16 @@ def run(arguments: Namespace) -> None:
     keeper = learned_keeper(Policy(arguments.policy or SHIPPED_POLICY), table)
     world = World(table, arguments.seed, _STEADY_ROOM if table.camera.in_colour else _STEADY_DARK)
     moments = play(world, table, keeper, arguments.shots)
-    frames = (
+    drawn = (
         _draw(moment, world, table) for moment in moments if world.ball or any(moment.commands)
     )
+    # One palette for all frames, so that what has not changed is not stored again.
+    first = next(drawn).quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    rest = (frame.quantize(palette=first, dither=Image.Dither.NONE) for frame in drawn)
     duration = max(round(100 / table.camera.fps) * 10, 20)
     try:
-        next(frames).save(
-            arguments.out, "gif", save_all=True, append_images=frames, duration=duration, loop=0
+        first.save(
+            arguments.out, "gif", save_all=True, append_images=rest, duration=duration, loop=0
         )
     except OSError as error:
         raise GoalieError(f"{arguments.out}: {error.strerror}") from None

@@ -6,8 +6,7 @@ and where a disc was last time. Only those few places are then measured.
 
 import math
 from collections import deque
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,50 +15,16 @@ from goalie_core.field import Picture
 from goalie_core.view import View
 from goalie_perception.appearance import Appearance
 from goalie_perception.detector import GOOD_FIT, WORST_FIT, Blob
-from goalie_perception.patch import BLUR, Evidence, Patch, measure, region_at
-
-Seed = tuple[int, int]
+from goalie_perception.disc_fitter import FAINTEST, DiscFitter, Fit, Frame, Layer, Seed, square
+from goalie_perception.patch import Patch
 
 _MEASURED_WIDTH, _SEARCHED_WIDTH = 9, 3  # the fewest pixels across a disc, for each purpose
-_LONGEST_STREAK = 5.5  # diameters
 _WIDER_THAN_A_DISC = 4  # diameters
 _MARGIN = 3  # diameters round the mask, which show that a stick or a finger goes on
-_FAINTEST = 7  # levels of score
 _BACKGROUND_TIME = 1.5  # seconds over which a change becomes part of the table
 _MOST_NEW, _MOST_STILL, _MOST_KEPT = 8, 24, 6  # places a frame, places in a survey, and discs
-_MUCH_STRONGER = 1.3
 _STILL_A_FRAME = 2
-_CLOSE_FIT = 0.75  # a misfit that no other way of measuring need try to beat
-# Each of these adds 1 to the misfit, in quadrature.
-_FAINT, _CLUTTERED, _RAGGED, _OVAL = 11, 0.3, 0.13, 0.5
-_ROUND = 1.2  # the length over the width that perspective and pixels can give a disc
-_CUT = 0.5  # of misfit, for being cut by the edge of the picture; more if it is still
-
-
-class Fit(NamedTuple):
-    misfit: float
-    patch: Patch
-
-
-class Layer(NamedTuple):
-    """A score picture, and reduced copies for searching."""
-
-    score: Picture
-    smooth: Picture
-    base: Picture
-    """What `smooth` would be with everything of a disc's size taken away."""
-
-    def rise(self, cell: Seed) -> int:
-        return int(self.smooth[cell]) - int(self.base[cell])
-
-
-class Frame(NamedTuple):
-    picture: Picture
-    whole: Layer
-    new: Layer
-    """What of the score is not in the background."""
-    earlier_whole: Picture
-    earlier_new: Picture
+_WORST_TO_LEARN_FROM = 1.2
 
 
 class DiscFinder:
@@ -77,9 +42,9 @@ class DiscFinder:
         spans = zip((top, left), (rows, columns), mask.shape, strict=True)
         unit = self._step * self._cell
         self._crop = tuple(_padded(*span, round(_MARGIN * across) + 2, unit) for span in spans)
-        self._searched = cv2.dilate(_halved(mask[self._crop], unit), _square(3)) > 0
-        self._near = max(round(0.3 * self._width), 1)
-        self._ring = _square(2.4 * self._width / self._cell)
+        self._searched = cv2.dilate(_halved(mask[self._crop], unit), square(3)) > 0
+        self._fitter = DiscFitter(appearance, self._width)
+        self._ring = square(2.4 * self._width / self._cell)
         self._ring[1:-1, 1:-1] = 0
         self._background: Any = None
         self._recent: deque[tuple[Picture, Picture]] = deque(maxlen=3)  # a video may repeat a frame
@@ -96,10 +61,9 @@ class DiscFinder:
         still, self._unsurveyed = self._unsurveyed[:count], self._unsurveyed[count:]
         tried, found = np.zeros_like(score), []
         for seed in [*self._known, *self._peaks(frame.new, _MOST_NEW), *still]:
-            # Something much stronger within a place that was tried may be a disc on it.
-            if score[seed[::-1]] >= tried[seed[::-1]] and (
-                fit := self._best_fit(seed, frame, tried)
-            ):
+            untried = score[seed[::-1]] >= tried[seed[::-1]]
+            fit = self._fitter.fit(seed, frame, tried) if untried else None
+            if fit and fit.misfit < WORST_FIT and self._is_inside(fit.patch):
                 found.append(fit)
         found = _apart(found)[:_MOST_KEPT]
         self._known = [(round(patch.x), round(patch.y)) for _, patch in found]
@@ -107,8 +71,8 @@ class DiscFinder:
         return self._blobs(found)
 
     def learn(self, blob: Blob) -> None:
-        if blob.misfit < 1.2 * GOOD_FIT and not blob.clipped:
-            self._appearance.learn(blob.colour, self._size(2 * blob.radius / self._step))
+        if blob.misfit < _WORST_TO_LEARN_FROM and not blob.clipped:
+            self._appearance.learn(blob.colour, self._fitter.size_of(2 * blob.radius / self._step))
 
     def _frame(self, picture: Picture) -> Frame:
         score = self._appearance.score(picture)
@@ -123,18 +87,18 @@ class DiscFinder:
 
     def _layer(self, score: Picture) -> Layer:
         smooth = cv2.blur(_halved(score, self._cell), (3, 3))
-        square = _square(_WIDER_THAN_A_DISC * self._width / self._cell)
-        base = cv2.dilate(cv2.erode(smooth, square, borderValue=[0]), square)
-        return Layer(score, np.asarray(smooth), np.asarray(base))
+        kernel = square(_WIDER_THAN_A_DISC * self._width / self._cell)
+        base = cv2.dilate(cv2.erode(smooth, kernel, borderValue=[0]), kernel)
+        return Layer(score, self._cell, np.asarray(smooth), np.asarray(base))
 
     def _without_lines(self, score: Picture) -> Layer:
-        opened = cv2.morphologyEx(score, cv2.MORPH_OPEN, _square(0.4 * self._width))
+        opened = cv2.morphologyEx(score, cv2.MORPH_OPEN, square(0.4 * self._width))
         return self._layer(np.asarray(opened))
 
     def _peaks(self, layer: Layer, most: int) -> list[Seed]:
         rise = cv2.subtract(layer.smooth, layer.base)
-        highest = cv2.dilate(rise, _square(1.5 * self._width / self._cell))
-        places = np.flatnonzero((rise == highest) & (rise >= _FAINTEST) & self._searched)
+        highest = cv2.dilate(rise, square(1.5 * self._width / self._cell))
+        places = np.flatnonzero((rise == highest) & (rise >= FAINTEST) & self._searched)
         # Those that stand alone go first, before lines, arms and edges.
         alone = cv2.subtract(layer.smooth, cv2.dilate(layer.smooth, self._ring))
         merit = rise.ravel()[places] + 3.0 * alone.ravel()[places]
@@ -142,80 +106,6 @@ class DiscFinder:
         cell = self._cell
         cells = (divmod(place, rise.shape[1]) for place in places.tolist())
         return [(column * cell + cell // 2, row * cell + cell // 2) for row, column in cells]
-
-    def _best_fit(self, seed: Seed, frame: Frame, tried: Picture) -> Fit | None:
-        """Measure what is at the seed in up to three ways, and mark it in `tried`."""
-        (x, y), reach = seed, math.ceil(_LONGEST_STREAK * self._width)
-        cell, left, top = (y // self._cell, x // self._cell), max(x - reach, 0), max(y - reach, 0)
-        is_new = frame.new.rise(cell) >= max(0.4 * frame.whole.rise(cell), _FAINTEST)
-        if frame.whole.rise(cell) < _FAINTEST and not is_new:
-            return None
-        window = np.s_[top : y + reach, left : x + reach]
-
-        def raised(score: Picture, layer: Layer) -> Picture:
-            return np.asarray(cv2.subtract(score[window], np.array([layer.base[cell]], float)))
-
-        layer, earlier = (
-            (frame.new, frame.earlier_new) if is_new else (frame.whole, frame.earlier_whole)
-        )
-        evidence = Evidence(
-            frame.picture[window], raised(layer.score, layer), raised(earlier, layer)
-        )
-        readings = self._readings(
-            evidence.score, layer.rise(cell), raised(frame.whole.score, frame.whole)
-        )
-        best, region = None, None
-        for weights, ceiling, share in readings:
-            peak, start = _peak_near(weights, (x - left, y - top), self._near)
-            if peak < _FAINTEST:
-                continue
-            region = region_at(weights, start, share * min(peak, ceiling), round(self._width) + 3)
-            if region.extent <= reach and (patch := measure(region, evidence, weights)):
-                fit = Fit(self._misfit(patch), patch._replace(x=left + patch.x, y=top + patch.y))
-                best = min(best or fit, fit)
-                if fit.misfit < _CLOSE_FIT:
-                    break
-        if region:
-            strength = _peak_near(frame.whole.score, seed, self._near)[0]
-            tried[window][region.box][region.mask > 0] = min(_MUCH_STRONGER * strength + 1, 255)
-        return best if best and best.misfit < WORST_FIT and self._is_inside(best.patch) else None
-
-    def _readings(
-        self, score: Picture, rise: int, whole: Picture
-    ) -> Iterator[tuple[Picture, float, float]]:
-        """Pictures to cut a disc from, each with a ceiling on its peak and the share to cut at."""
-        yield (
-            score,
-            1.15 * rise,
-            0.5,
-        )  # the ceiling keeps a highlight from being taken for the whole
-        # A line of its own colour parts a disc from its other half, so the gap is closed.
-        closed = cv2.morphologyEx(score, cv2.MORPH_CLOSE, _square(0.6 * self._width))
-        yield np.asarray(closed), 1.15 * rise, 0.4
-        # This parts it from a line, a stick or a paler hand.
-        yield (
-            np.asarray(cv2.morphologyEx(whole, cv2.MORPH_OPEN, _square(0.45 * self._width))),
-            255,
-            0.65,
-        )
-
-    def _misfit(self, patch: Patch) -> float:
-        # Only speed makes a disc long, and then little of it is where it was a moment ago.
-        stretch, explained = patch.length / patch.width, _ROUND / max(patch.overlap, 0.26)
-        size = self._size(patch.width)
-        if patch.is_cut and 0.45 < size < 1:  # about half of it or more is in the picture
-            stretch, size = stretch * size, min(size * stretch, 1)
-        return math.hypot(
-            self._appearance.misfit(patch.colour, size),
-            _FAINT / patch.contrast,
-            patch.clutter / _CLUTTERED,
-            max(1 - patch.fullness, 0) / _RAGGED,
-            max(stretch - explained, 0) / _OVAL,
-            _CUT * patch.is_cut * (1 + patch.overlap / 2),
-        )
-
-    def _size(self, width: float) -> float:
-        return width / math.hypot(self._width, BLUR)
 
     def _is_inside(self, patch: Patch) -> bool:
         return bool(self._searched[round(patch.y) // self._cell, round(patch.x) // self._cell])
@@ -245,13 +135,6 @@ class DiscFinder:
         return blobs
 
 
-def _peak_near(score: Picture, seed: Seed, reach: int) -> tuple[float, Seed]:
-    left, top = max(seed[0] - reach, 0), max(seed[1] - reach, 0)
-    around = score[top : seed[1] + reach + 1, left : seed[0] + reach + 1]
-    _, peak, _, (column, row) = cv2.minMaxLoc(around)
-    return peak, (left + column, top + row)
-
-
 def _apart(found: list[Fit]) -> list[Fit]:
     """The best fits first, without those that measure the same thing again."""
     kept: list[Fit] = []
@@ -276,8 +159,3 @@ def _halved(picture: Picture, reduction: int) -> Picture:
 def _padded(start: int, length: int, limit: int, margin: int, unit: int) -> slice:
     first, last = max(start - margin, 0), min(start + length + margin, limit)
     return slice(first, first + (last - first) // unit * unit)
-
-
-def _square(side: float) -> Picture:
-    odd = 2 * round(max(side - 1, 0) / 2) + 1
-    return np.ones((odd, odd), np.uint8)

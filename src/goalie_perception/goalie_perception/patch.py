@@ -118,7 +118,7 @@ def _between(values: Any, lowest: float, highest: float) -> Any:
 
 
 def _unblurred(seen: Any, floor: Any, shown: float) -> Bgr:
-    """Light adds up before the camera's gamma, which is about a square root. It is at most halved."""
+    """Light adds up before the camera's gamma, about a square root. None is more than halved."""
     blue, green, red = (
         math.sqrt(min(max(under**2 + (over**2 - under**2) / shown, (over / 2) ** 2), 255**2))
         for over, under in zip(seen[:3], floor[:3], strict=True)
