@@ -21,6 +21,7 @@ from benchmarks.random_tables import RandomTable, in_room_light, random_table
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
 from goalie.studies.match import Keeper, learned_keeper, play
+from goalie_core.errors import GoalieError
 from goalie_core.situation import Situation
 from goalie_core.table import Table
 from goalie_drive.driver import Driver
@@ -43,6 +44,9 @@ class Bystander:
     def tell(self, news: str) -> None: ...
 
     def show(self, table: Table) -> None: ...
+
+    def object_to(self, fault: str) -> None:
+        raise GoalieError(fault)
 
     def confirm_motion(self) -> None: ...
 
@@ -174,7 +178,7 @@ def summarise(results: list[dict], shots: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=20, help="the first table's seed")
+    parser.add_argument("--first", type=int, default=40, help="the first table's seed")
     parser.add_argument("--tables", type=int, default=20)
     parser.add_argument("--shots", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=2)

@@ -138,7 +138,7 @@ def test_corners_and_colours_are_taken_from_the_ball_and_the_rover(colour_table,
 
 
 @pytest.mark.parametrize(
-    ("marker", "message"), [("darkorange", "too alike: dodgerblue"), ("red", "discs are not seen")]
+    ("marker", "message"), [("darkorange", "too alike: dodgerblue"), ("blue", "discs are not seen")]
 )
 def test_colours_that_will_not_do_are_refused_before_the_rover_moves(colour_table, marker, message):
     rig = SimulatedRig(World(colour_table))
@@ -146,6 +146,18 @@ def test_colours_that_will_not_do_are_refused_before_the_rover_moves(colour_tabl
     told = colour_table.replace(ball={"colour": "orange"}, rover={"marker_colour": marker})
     with pytest.raises(GoalieError, match=message):
         calibrate(unmeasured(told), rig, Bystander())
+
+
+def test_someone_at_the_table_is_asked_again_for_a_colour_that_will_not_do(colour_table):
+    said = []
+
+    class Builder(Bystander):
+        object_to = wait_for = staticmethod(said.append)
+
+    told = unmeasured(colour_table).replace(rover={"marker_colour": "orange"})
+    found = calibrate(told, SimulatedRig(World(colour_table)), Builder()).table
+    assert ["too alike" in said[0], "Put the rover" in said[1], len(said)] == [True, True, 2]
+    assert difference(bgr_of(found.rover.marker_colour), bgr_of("limegreen")) < 0.3
 
 
 def test_calibrating_again_moves_the_corners_with_a_camera_that_has_moved(colour_table, tmp_path):

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from goalie_core.colours import bgr_of, difference, hex_of
 from goalie_core.scene import Pose
 from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_perception.ball_tracker import BallTracker
 from goalie_perception.colour_calibration import objection
+from goalie_perception.detector import Blob
 from goalie_perception.pipeline import Perception
 from goalie_perception.referee import Referee
 from goalie_sim.camera import Snapshot
@@ -123,6 +125,22 @@ def test_it_follows_the_light_from_noon_to_a_dim_warm_lamp(colour_table):
     share, calls = watch(world, colour_table, 8)
     assert share >= 0.98
     assert calls == world.outcomes
+
+
+def test_a_dark_ball_is_found_though_the_webcam_starts_dim(colour_table):
+    table = colour_table.replace(ball={"colour": "#303030"})
+    pictures = still_pictures(table, Room(floor=WHITE), (0.3, 0.3), 60)
+    pictures[0] //= 4
+    for sighting in sightings(table, pictures)[20:]:
+        assert sighting.ball[:2] == pytest.approx((0.3, 0.3), abs=0.01)
+
+
+@given(st.sampled_from([15, 30, 60, 240]), st.floats(0.02, 2))
+def test_a_ball_in_plain_sight_is_never_lost_at_any_speed_or_frame_rate(fps, speed):
+    tracker = BallTracker(load_table(DEFAULT_TABLE))
+    for frame in range(40):
+        ball = tracker.update([Blob((0.5, 0.1 + speed * frame / fps), (0, 0), 6)], frame / fps)
+        assert (ball.seen, ball.is_another) == (True, False)
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0, 1, 8, 255]), st.sampled_from(["white", "red"]))

@@ -14,6 +14,7 @@ from goalie_perception.referee import Referee
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.camera import damaged
 from goalie_sim.infrared_camera import Darkroom
+from goalie_sim.room import Room
 from goalie_sim.world import World
 
 
@@ -95,6 +96,18 @@ def test_a_camera_that_was_knocked_before_play_is_corrected_by_the_reference(
     assert (match.saves, match.wall_speed) == (8, 0)
     remarked = {name: (x + 19, y) for name, (x, y) in table.camera.corners}
     assert read_reference(table.replace(camera={"corners": remarked}).camera) is None
+
+
+@pytest.mark.parametrize("any_scene", [False, True])
+def test_a_grained_floor_does_not_hide_a_move_too_large_to_correct(
+    colour_table, tmp_path, any_scene
+):
+    world, path = World(colour_table, room=Room(grain=0.2)), tmp_path / "reference.png"
+    write_reference(path, thumbnail(world.capture()), colour_table.camera)
+    table = colour_table.replace(camera={"reference": str(path)})
+    perception = Perception(table, (640, 480), None, any_scene)
+    rovers = [perception.see(knocked(world.capture(), (130, 0)), n / 30).rover for n in range(20)]
+    assert (perception.scene_changed, any(rovers)) == (not any_scene, any_scene)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -97,6 +97,9 @@ def test_a_table_file_that_does_not_suit_the_video_is_named(film, colour_table, 
     assert "is 640x480, but the table file is for 1280x720" in fault(camera={"size": (1280, 720)})
     assert "far_right: [640, 0]" in fault(camera={"corners": None})
     assert "no ball.colour" in fault(ball={"colour": None})
+    unfound = write_table(colour_table.replace(ball={"colour": "deeppink"}), "pink.yaml")
+    said = goalie("replay", film[0], "--table", unfound).stderr
+    assert "no ball was found that is deeppink and about 13 pixels across" in said
     larger = {name: (3 * x, 3 * y) for name, (x, y) in colour_table.camera.corners}
     assert "corners lie far outside" in fault(camera={"size": None, "corners": larger})
 
@@ -108,7 +111,7 @@ def test_a_table_file_that_does_not_suit_the_video_is_named(film, colour_table, 
         ("carrom_white", 1),
         ("blurred_yellow", 0),
         ("blurred_red", 0),
-        ("by_hand_green", 1),
+        ("by_hand_green", 0),
         ("streak_yellow", 1),
         ("robots_orange", 0),
         ("empty_carpet", 0),
@@ -119,5 +122,5 @@ def test_real_footage_is_tracked_as_it_was_model_labelled(name, shots):
     table = CLIPS / "tuned" / f"{name}.yaml"
     result = score(clip_of(table, [SHARED_FOOTAGE]), table)
     assert result.found >= 0.98 * result.with_ball
-    assert result.imagined <= 0.07 * result.without_ball
+    assert result.imagined <= 0.02 * result.without_ball
     assert result.shots == shots

@@ -45,7 +45,8 @@ class Frame(NamedTuple):
 class Replay:
     def __init__(self, path: Path, table: Table, policy: Policy, topic: str = "") -> None:
         require_colours(table, with_rover=False)
-        self._table, self._player, self._observer = table, Player(policy, table), Observer(table)
+        self._table, self._player = table, Player(policy, table)
+        self._observer = Observer(table, any_scene=True)
         self._half_frame = 0.5 / table.camera.fps
         self._actions: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
         self._observations: deque[tuple[float, Picture]] = deque(maxlen=20 * _HELD_FRAMES)
@@ -53,7 +54,8 @@ class Replay:
         self.unusable: list[tuple[int, float]] = []
         """The number and time of each frame that was skipped."""
         self.skipped, self.first_fault = 0, ""
-        if is_bag(path):
+        self.is_video = not is_bag(path)
+        if not self.is_video:
             self._perceived = self._from_bag(Bag(path), topic)
         else:
             video = Video(path)

@@ -19,6 +19,7 @@ class TableChanged(Exception):
 class Person:
     def __init__(self, page: CalibrationPage, rig: Rig, may_move: bool) -> None:
         self._page, self._rig, self._may_move = page, rig, may_move
+        self._has_answered = False
 
     def tell(self, news: str) -> None:
         self._page.news = news
@@ -29,6 +30,11 @@ class Person:
 
     def wait_for(self, request: str) -> None:
         self._ask(f"{request}, then press Enter", "Or mark it on this page.", arm_answers=False)
+
+    def object_to(self, fault: str) -> None:
+        if self._may_move and not self._has_answered:
+            raise GoalieError(fault)
+        self.tell(f"That will not do, since {fault}.")
 
     def confirm_motion(self) -> None:
         if self._may_move:
@@ -45,12 +51,13 @@ class Person:
             self._rig.picture(self._rig.now() + 0.05)  # keeps the page's picture live
             if table := page.accepted:
                 print()
+                self._may_move = False  # whoever is marking the table has yet to clear it
                 raise TableChanged(table)
             return "yes" if arm_answers and page.may_move else None
 
         page.accepted, page.may_move = None, False
         page.news = f"{question.replace('Enter', 'Enter in the terminal.')} {on_the_page}"
-        page.asking = True
+        page.asking = self._has_answered = True
         try:
             return ask(question, meanwhile=answer_from_page)
         finally:

@@ -6,7 +6,7 @@ from typing import Any
 
 from goalie.calibration.bench import CameraBench
 from goalie.calibration.rig import Rig
-from goalie.calibration.survey import Guide, check_colours, survey, with_colours, with_corners
+from goalie.calibration.survey import Guide, survey, with_colours, with_corners
 from goalie_core.colours import hex_of
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
@@ -19,7 +19,7 @@ from goalie_core.view import View, lens_for_size, view_of
 from goalie_drive.calibration import MotorCalibration
 from goalie_drive.pulses import Pulse
 from goalie_perception import calibration as camera
-from goalie_perception.colour_calibration import find_markers
+from goalie_perception.colour_calibration import find_markers, objection_to
 from goalie_perception.detector import Blob
 from goalie_perception.rover_tracker import unseen_rover
 
@@ -46,10 +46,8 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
     view = view_of(table, size, lens)
     guide.tell(f"Camera: {size[0]}x{size[1]} at {fps:g} fps.")
     if in_colour:
-        table = with_colours(table, view, rig, guide)
-        guide.show(table)
+        table = with_colours(table, view, picture, rig, guide)
         guide.tell(f"The ball is {table.ball.colour}, and the discs {table.rover.marker_colour}.")
-        check_colours(table, view, picture, table.rover.marker_colour)
     found = {"size": size, "fps": fps} | table.camera.model_dump(include={"corners"})
     by_markers = {} if in_colour else {"perception": "markers"}
     bare = table.replace(camera={"reflections": ()} | by_markers | found)
@@ -113,5 +111,9 @@ def _discs(table: Table, view: View, picture: Picture) -> tuple[Blob, ...]:
     markers = find_markers(table, view, picture)
     if not markers:
         raise GoalieError(unseen_rover(table))
-    check_colours(table, view, picture, hex_of(markers[0].colour))  # the file's may be a guess
+    seen = table.replace(
+        rover={"marker_colour": hex_of(markers[0].colour)}
+    )  # the file's is a guess
+    if fault := objection_to(seen, view, picture):
+        raise GoalieError(fault)
     return markers

@@ -12,9 +12,7 @@ from goalie_core.table import Lens, Pixel, Table
 from goalie_core.view import View
 from goalie_drive.driver import DISARM_AFTER
 from goalie_perception.calibration import corners_from_ball, find_lit_ball
-from goalie_perception.colour import floor_colour
-from goalie_perception.colour_calibration import find_markers, find_placed_ball, objection
-from goalie_perception.detector import field_mask
+from goalie_perception.colour_calibration import find_markers, find_placed_ball, objection_to
 from goalie_perception.infrared import check_exposure
 from goalie_perception.pipeline import LOWEST_RATE
 
@@ -38,6 +36,9 @@ class Guide(Protocol):
         """What is known of the table so far."""
 
     def wait_for(self, request: str) -> None: ...
+
+    def object_to(self, fault: str) -> None:
+        """Raises unless there is someone to put it right."""
 
     def confirm_motion(self) -> None:
         """Raises unless the rover may move."""
@@ -86,26 +87,35 @@ def with_corners(table: Table, lens: Lens, rig: Rig, guide: Guide) -> Table:
     )
 
 
-def with_colours(table: Table, view: View, rig: Rig, guide: Guide) -> Table:
-    """Those that the table lacks are taken from the ball and the rover themselves."""
-    if table.ball.colour is None:
-        guide.wait_for(_BALL_OFF)
-        _, colour = _placed_ball(table, survey(rig, True), "in the middle of the table", rig, guide)
-        table = table.replace(ball={"colour": colour})
+def with_colours(table: Table, view: View, picture: Picture, rig: Rig, guide: Guide) -> Table:
+    """Any that the table lacks, or that will not do, is taken from the ball or the rover itself."""
+    while True:
+        if fault := objection_to(table.replace(rover={"marker_colour": None}), view, picture):
+            guide.object_to(fault)
+            table = table.replace(ball={"colour": None})
+        elif fault := objection_to(table, view, picture):
+            guide.object_to(fault)
+            table = table.replace(rover={"marker_colour": None})
         guide.show(table)
-    request = "Put the rover on its line, with its discs facing up"
-    while table.rover.marker_colour is None:
-        guide.wait_for(request)
-        if markers := find_markers(table, view, survey(rig, True).usual):
-            table = table.replace(rover={"marker_colour": hex_of(markers[0].colour)})
-        request = "No discs were found. Check that they are on the line, rover.marker_spacing apart"
-    return table
+        if table.ball.colour is None:
+            guide.wait_for(_BALL_OFF)
+            _, colour = _placed_ball(
+                table, survey(rig, True), "in the middle of the table", rig, guide
+            )
+            table = table.replace(ball={"colour": colour})
+            guide.show(table)
+            guide.wait_for(_BALL_OFF)
+        elif table.rover.marker_colour is None:
+            table = table.replace(rover={"marker_colour": _disc_colour(table, view, rig, guide)})
+        else:
+            return table
 
 
-def check_colours(table: Table, view: View, picture: Picture, marker: str | None) -> None:
-    floor = floor_colour(picture, field_mask(table, view))
-    if fault := objection(table.ball.colour, marker, floor):
-        raise GoalieError(fault)
+def _disc_colour(table: Table, view: View, rig: Rig, guide: Guide) -> str:
+    guide.wait_for("Put the rover on its line, and stand clear")
+    while not (markers := find_markers(table, view, survey(rig, True).usual)):
+        guide.wait_for("No discs were found. Put them on the line, rover.marker_spacing apart")
+    return hex_of(markers[0].colour)
 
 
 def _placed_ball(

@@ -13,7 +13,9 @@ from goalie.bags.annotation import filmed
 from goalie.bags.replay import Frame, Replay
 from goalie.bags.tracks import tracked
 from goalie_core.errors import GoalieError
+from goalie_core.table import Table
 from goalie_core.table_file import load_table
+from goalie_core.view import View
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 
 
@@ -29,10 +31,11 @@ def run(arguments: Namespace) -> None:
             )
         if arguments.tracks:
             frames = outputs.enter_context(closing(tracked(frames, replay, arguments.tracks)))
-        _report(frames, replay, arguments)
+        _report(frames, replay, table, arguments)
 
 
-def _report(frames: Iterator[Frame], replay: Replay, arguments: Namespace) -> None:
+def _report(frames: Iterator[Frame], replay: Replay, table: Table, arguments: Namespace) -> None:
+    frame: Frame | None = None
     shots, compared, count, with_ball = list[dict[str, Any]](), list[Frame](), 0, 0
     for count, frame in enumerate(frames, 1):  # noqa: B007
         with_ball += frame.sighting.ball_blob is not None
@@ -43,13 +46,15 @@ def _report(frames: Iterator[Frame], replay: Replay, arguments: Namespace) -> No
             compared.clear()
             if not arguments.json:
                 print(_described(len(shots), shots[-1]))
-    if not count:
+    if frame is None:
         raise GoalieError(f"{arguments.footage}: no frame is of use: {replay.first_fault}")
     if replay.skipped:
         print(
             f"goalie: skipped {replay.skipped} messages, the first because {replay.first_fault}",
             file=sys.stderr,
         )
+    if not with_ball or (replay.is_video and not table.camera.in_colour):
+        print(f"goalie: {_looked_for(table, frame.sighting.view)}", file=sys.stderr)
     saves = sum(shot["outcome"] == "save" for shot in shots)
     rate = saves / max(len(shots), 1)
     result = {
@@ -65,6 +70,16 @@ def _report(frames: Iterator[Frame], replay: Replay, arguments: Namespace) -> No
         if arguments.json
         else f"saved {saves} of {len(shots)} shots ({rate:.0%}) in {count:,} frames, "
         f"{with_ball:,} of them with a ball"
+    )
+
+
+def _looked_for(table: Table, view: View) -> str:
+    if not table.camera.in_colour:
+        return "the ball was taken to be an LED. For room light, set camera.perception to colour"
+    across = table.ball.diameter * view.scale_at((table.field.width / 2, table.field.length / 2))
+    return (
+        f"no ball was found that is {table.ball.colour} and about {across:.0f} pixels across: "
+        "check ball.colour, the sizes and camera.corners"
     )
 
 

@@ -73,7 +73,7 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
     shooting["recorded"] = bool(options.record)
     graph = [
         NodeSpec("simulator", space, shared | shooting, may_finish=options.shots > 0),
-        *([] if ideal else [NodeSpec("perception", space, shared | {"simulated": True})]),
+        *([] if ideal else [NodeSpec("perception", space, shared | {"any_scene": True})]),
         NodeSpec("policy", space, shared | _policy(options), ideal),
         NodeSpec("drive", space, shared | {"arm": True}),
         *_recorder(options, table, space, {"lockstep": options.fast, "camera": not ideal}, ideal),
@@ -92,7 +92,8 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
             f"{path} has no camera.corners: run `goalie calibrate --table {options.table}`"
         )
     if options.nodes not in ("camera", "drive"):
-        _check_perception(table)
+        require_colours(table)
+        read_reference(table.camera)
     space, shared = topics.ROBOT_NAMESPACE, Parameters(table=path)
     diagnostics = {topics.DIAGNOSTICS: "/diagnostics"}
     seeing = diagnostics | {topics.IMAGE: topics.rooted(table.camera.topic)}
@@ -113,12 +114,12 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
 def replay_graph(options: ReplayOptions) -> list[NodeSpec]:
     """It has no drive, so nothing in it can reach a motor."""
     path = _absolute(options.table or DEFAULT_TABLE)
-    _check_perception(_checked_table(path), with_rover=False)
+    require_colours(_checked_table(path), with_rover=False)
     space, shared = private_namespace(options.namespace, "replay"), Parameters(table=path)
     played_topic = topics.rooted(options.topic or topics.RECORDED_PREFIX + topics.IMAGE)
     listening = {} if options.bag else {topics.IMAGE: played_topic}
     graph = [
-        NodeSpec("perception", space, shared | {"announce": True}, listening),
+        NodeSpec("perception", space, shared | {"announce": True, "any_scene": True}, listening),
         NodeSpec("policy", space, shared | _policy(options)),
         _page(options, space, shared, listening),
     ]
@@ -160,11 +161,6 @@ def _checked_table(path: str) -> Table:
         except GoalieError as error:
             raise GoalieError(f"{path}: {error}") from None
     return table
-
-
-def _check_perception(table: Table, with_rover: bool = True) -> None:
-    require_colours(table, with_rover)
-    read_reference(table.camera)
 
 
 def _policy(options: GraphOptions) -> Parameters:

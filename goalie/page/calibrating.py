@@ -13,9 +13,7 @@ from goalie_core.health import Level
 from goalie_core.images import size_of
 from goalie_core.table import Corners, Lens, Pixel, Table
 from goalie_core.view import View, field_outline, view_of
-from goalie_perception.colour import floor_colour
-from goalie_perception.colour_calibration import colour_at, objection
-from goalie_perception.detector import field_mask
+from goalie_perception.colour_calibration import colour_at, objection_to
 from goalie_perception.pipeline import Perception
 
 _LIFT = (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
@@ -97,10 +95,7 @@ class CalibrationPage:
             table = table.replace(ball={"colour": colour})
         else:
             table = table.replace(rover={"marker_colour": colour})
-        floor = floor_colour(
-            picture, field_mask(table, view_of(table, size_of(picture), self.lens))
-        )
-        if fault := objection(table.ball.colour, table.rover.marker_colour, floor):
+        if fault := objection_to(table, view_of(table, size_of(picture), self.lens), picture):
             raise GoalieError(f"Not taken, since {fault}.")
         return table
 

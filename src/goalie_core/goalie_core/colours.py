@@ -24,15 +24,14 @@ def checked_colour(given: Any) -> str:
     """A CSS name or "#rrggbb", in lower case and with no spaces."""
     name = re.sub(r"[\s_-]", "", given).lower() if isinstance(given, str) else ""
     name = f"#{name}" if re.fullmatch(r"[0-9a-f]{6}", name) else name
-    try:
-        ImageColor.getrgb(name)
-    except ValueError:
-        raise ValueError('should be a CSS name such as orange, or "#ff8020" in quotes') from None
+    if name not in ImageColor.colormap and not re.fullmatch(r"#([0-9a-f]{3}){1,2}", name):
+        raise ValueError('should be a CSS name such as orange, or "#ff8020" in quotes')
     return name
 
 
 def bgr_of(name: str) -> Bgr:
-    red, green, blue = ImageColor.getrgb(name)[:3]
+    # CSS's orange is yellower than nearly all that people call orange.
+    red, green, blue = ImageColor.getrgb("#ff8020" if name == "orange" else name)[:3]
     return blue, green, red
 
 

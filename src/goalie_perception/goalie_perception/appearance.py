@@ -15,7 +15,7 @@ _GUESSED_HUES, _LEARNED_HUES = (
     math.radians(45),
 )  # at which a tint fades to nothing
 _MOST_LIFT = 30  # levels of tint that grey is given, where the floor has the opposite hue
-_GREY = (128, 128, 128)
+GREY = (128, 128, 128)
 _LIGHTNESS_GAIN = 0.5  # shadows and glare change lightness, so a level of it is worth less
 _BRIGHTER_FLOOR = 80  # levels; where the floor is lit more than usual it must still score above 0
 _VIVID_FLOOR, _MUCH_DARKER = 80, 0.7
@@ -39,13 +39,18 @@ class Look(NamedTuple):
 
 
 class Appearance:
-    def __init__(self, guess: Bgr, floor: Bgr) -> None:
+    def __init__(self, guess: Bgr, floor: Bgr = GREY) -> None:
         self._guess = Look(Shade.of(guess), 1.0)
         self._mean, self._confidence = np.zeros(4), 0.0
         """Of recent sightings' colour and size, and how much of their weight has come."""
         self._learned, self._guess_error = self._guess, 0.0
-        self._floor, self._by_tint = floor, _stands_out_by_tint(guess, floor)
-        self._forms = _tint(guess, floor) if self._by_tint else _lightness(guess, floor)
+        self._guessed_colour = guess
+        self.lay_on(floor)
+
+    def lay_on(self, floor: Bgr) -> None:
+        """The floor's colour decides how the thing stands out."""
+        self._floor, self._by_tint = floor, _stands_out_by_tint(self._guessed_colour, floor)
+        self._aim()
 
     def score(self, picture: Picture) -> Picture:
         """How much of the colour each pixel has: its tint or, for white and black, lightness."""
@@ -72,13 +77,21 @@ class Appearance:
         *channels, size = self._mean.tolist()
         self._learned = Look(Shade.of(channels), size)
         self._guess_error = self._learned.difference(self._guess, _GUESSED_HUE_SLACK)
-        if self._by_tint and self._confidence > _SURE:
-            self._forms = _tint((channels[0], channels[1], channels[2]), self._floor, _LEARNED_HUES)
+        self._aim()
+
+    def _aim(self) -> None:
+        if not self._by_tint:
+            self._forms = _lightness(self._guessed_colour, self._floor)
+        elif self._confidence > _SURE:
+            blue, green, red, _ = self._mean.tolist()
+            self._forms = _tint((blue, green, red), self._floor, _LEARNED_HUES)
+        else:
+            self._forms = _tint(self._guessed_colour, self._floor)
 
 
 def contrast(colour: Bgr, floor: Bgr) -> float:
     """By how many levels of score a colour can stand out on a floor."""
-    ways = (_tint(colour, _GREY), _lightness(colour, floor))
+    ways = (_tint(colour, GREY), _lightness(colour, floor))
     return max(_score(forms, colour) - _score(forms, floor) for forms in ways)
 
 
@@ -106,7 +119,7 @@ def _lightness(colour: Bgr, floor: Bgr) -> Floats:
 
 
 def _stands_out_by_tint(colour: Bgr, floor: Bgr) -> bool:
-    tint, (hue, floor_hue) = _tint(colour, _GREY), (_CHROMA @ each for each in (colour, floor))
+    tint, (hue, floor_hue) = _tint(colour, GREY), (_CHROMA @ each for each in (colour, floor))
     # Navy on blue cloth: a dark thing has little tint, and the cloth has much of a like one.
     alike = np.linalg.norm(floor_hue) > _VIVID_FLOOR and hue @ floor_hue > 0
     if alike and sum(colour) < _MUCH_DARKER * sum(floor):

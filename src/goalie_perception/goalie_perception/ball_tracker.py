@@ -9,7 +9,7 @@ from goalie_core.table import Table
 from goalie_core.view import Point
 from goalie_perception.detector import FAIR_FIT, GOOD_FIT, Blob
 
-_HIDDEN_TIME = 0.3
+HIDDEN_TIME = 0.3
 """Seconds for which an unseen ball is taken to roll on."""
 _FIXTURE_TIME = 2.0
 """Seconds for which something that never moved is remembered, while an arm or the ball hides it."""
@@ -84,7 +84,7 @@ class BallTracker:
 
     def update(self, blobs: list[Blob], now: float) -> BallState | None:
         """`blobs` are those that are not the rover's."""
-        self._tracks = [each for each in self._tracks if now - each.seen_at <= _HIDDEN_TIME]
+        self._tracks = [each for each in self._tracks if now - each.seen_at <= HIDDEN_TIME]
         self._match([self._doubted(blob) for blob in self._without_fixtures(blobs, now)], now)
         before = self._chosen
         ball = self._chosen = min(
@@ -119,14 +119,9 @@ class BallTracker:
     def _note_fixtures(self, ball: Track, now: float) -> None:
         """What lies still while the ball rolls is not the ball, unless it looks more like it."""
         proven = ball.misfit < GOOD_FIT and ball.travel > self._half_field
-        for other in self._tracks[:]:
+        for other in [each for each in self._seen(now) if each is not ball]:
             still = other.sightings > 3 and other.travel < self._diameter / 2
-            if (
-                still
-                and other.is_believed
-                and other.seen_at == now
-                and (proven or ball.misfit < other.misfit + _AS_GOOD)
-            ):
+            if still and (proven or ball.misfit < other.misfit + _AS_GOOD):
                 self._fixtures = {**(self._fixtures or {}), other.blob.point: now}
                 self._tracks.remove(other)
 
@@ -179,14 +174,18 @@ class BallTracker:
         gone = abs(step[0] * blob.streak[0] + step[1] * blob.streak[1]) / length
         return max((length - 1.3 * gone) / self._diameter - _OVAL, 0) / _OVAL
 
+    def _seen(self, now: float) -> list[Track]:
+        return [each for each in self._tracks if each.seen_at == now and each.is_believed]
+
     def _rivals(self, now: float) -> list[Track]:
         """Those in sight, and the last ball while it is hidden and no other as good has come."""
-        seen = [each for each in self._tracks if each.seen_at == now and each.is_believed]
-        last = self._chosen
+        seen, last = self._seen(now), self._chosen
         if last is None or last not in self._tracks or last.seen_at == now:
             return seen
+        # One damaged frame can both hide a shot and show something like a ball.
+        wait = 2 if last.smooth_steps and now - last.seen_at < _LONGEST_JUMP_TIME else 1
         as_good = max(last.misfit + _AS_GOOD, _PLAIN_FIT)
-        replaced = any(each.sightings == 1 and each.misfit < as_good for each in seen)
+        replaced = any(each.sightings == wait and each.misfit < as_good for each in seen)
         return seen if replaced else [*seen, last]
 
     def _rank(self, track: Track, now: float) -> float:

@@ -8,8 +8,8 @@ from goalie_core.field import Picture
 from goalie_core.table import Pixel, Table
 from goalie_core.view import View
 from goalie_perception.appearance import contrast
-from goalie_perception.colour import ColourDetector
-from goalie_perception.detector import GOOD_FIT, Blob
+from goalie_perception.colour import ColourDetector, floor_colour
+from goalie_perception.detector import GOOD_FIT, Blob, field_mask
 from goalie_perception.rover_tracker import RoverTracker
 
 _PAPER_COLOURS = ("limegreen", "deeppink", "dodgerblue", "yellow", "red", "orange", "cyan", "white")
@@ -63,6 +63,11 @@ def find_markers(table: Table, view: View, picture: Picture) -> tuple[Blob, ...]
             found.append((max(marker.misfit for marker in rover.markers), rover.markers))
     misfit, markers = min(found, default=(0.0, ()))
     return markers if table.rover.marker_colour or misfit < GOOD_FIT else ()
+
+
+def objection_to(table: Table, view: View, picture: Picture) -> str | None:
+    floor = floor_colour(picture, field_mask(table, view))
+    return objection(table.ball.colour, table.rover.marker_colour, floor)
 
 
 def objection(ball: str | None, marker: str | None, floor: Bgr) -> str | None:

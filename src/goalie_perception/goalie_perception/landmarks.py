@@ -90,6 +90,7 @@ class Landmarks:
             self._proposed = warp
             return False
         self._warp, self._expected, self._proposed = warp, self._warped(warp), None
+        self._were_seen = True
         return True
 
     def _search(self, edges: Floats, likeness: float) -> Floats | None:
@@ -137,7 +138,7 @@ class Landmarks:
 
 
 def _edges(small: Picture) -> Floats:
-    """How much lighter each pixel is than those round it, whatever the exposure."""
+    """How much lighter or darker each pixel is than those round it, so with a mean of 0."""
     grey = small.astype(np.float32)
     lighter = cv2.GaussianBlur(grey, (3, 3), 0) - cv2.blur(grey, (7, 7))
-    return np.asarray((lighter - _NOISE).clip(0, _STRONGEST))
+    return np.asarray((lighter - lighter.clip(-_NOISE, _NOISE)).clip(-_STRONGEST, _STRONGEST))

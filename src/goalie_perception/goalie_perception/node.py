@@ -41,13 +41,9 @@ class PerceptionNode(GoalieNode):
         self._announce = self.parameter(
             "announce", False, "Print each shot's outcome and the score."
         )
-        table = self.table_parameter()
-        if self.parameter(
-            "simulated", False, "The pictures are not of the table that was calibrated."
-        ):
-            table = table.replace(camera={"reference": None})
-        self._table = table
-        self._observer, self._stamps = Observer(table), StampRepairer()
+        table = self._table = self.table_parameter()
+        any_scene = self.parameter("any_scene", False, "Go on if camera.reference does not match.")
+        self._observer, self._stamps = Observer(table, any_scene), StampRepairer()
         self._expected_rate = table.camera.fps
         self._referee = self._observer.referee
         self._fault: str | None = None

@@ -12,7 +12,8 @@ from goalie_perception.referee import Referee
 
 
 class Observer:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, any_scene: bool) -> None:
+        self._any_scene = any_scene
         self._table, self._lens = table, lens_of(table.camera)
         self._made_for: object = None
         self.perception: Perception | None = None
@@ -27,7 +28,8 @@ class Observer:
         size, told = size_of(picture), self._lens is None and self.info is not None
         if self.perception is None or (size, told) != self._made_for:
             lens = lens_from_message(self.info) if told else self._lens
-            self.perception, self._made_for = Perception(self._table, size, lens), (size, told)
+            self.perception = Perception(self._table, size, lens, self._any_scene)
+            self._made_for = (size, told)
         return self.perception.see(picture, now)
 
     def judge(self, sighting: Sighting, now: float) -> Outcome | None:

@@ -1,8 +1,10 @@
 """One camera picture in; the observation and the positions out."""
 
 import cmath
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
+from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.reference import read_reference
 from goalie_core.scene import Pose, Sketcher
@@ -36,13 +38,18 @@ class Sighting(NamedTuple):
 class Perception:
     """For pictures of one size through one lens."""
 
-    def __init__(self, table: Table, size: tuple[int, int], lens: Lens | None) -> None:
+    def __init__(
+        self, table: Table, size: tuple[int, int], lens: Lens | None, any_scene: bool = False
+    ) -> None:
+        """With `any_scene`, a reference picture that is missing or of another scene is ignored."""
         self._table, self._sketcher = table, Sketcher(table)
         self.view = view_of(table, size, lens)
         kind = ColourDetector if table.camera.in_colour else InfraredDetector
         self._detector: Detector = kind(table, self.view)
         self._rover, self._ball = RoverTracker(table, self.view, self._masked), BallTracker(table)
-        self._reference = read_reference(table.camera)
+        self._any_scene, self._reference = any_scene, None
+        with suppress(GoalieError) if any_scene else nullcontext():
+            self._reference = read_reference(table.camera)
         self._landmarks: Landmarks | None = None
         self._surveyed_at = 0.0
         self._shrinker: Shrinker | None = None
@@ -73,6 +80,13 @@ class Perception:
         return Sighting(self.view, self._observe(ball), rover, ball, *details)
 
     def _follow_camera(self, picture: Picture, now: float) -> Landmarks:
+        if (
+            self._any_scene
+            and self.scene_changed
+            and self._landmarks
+            and not self._landmarks.in_doubt
+        ):
+            self._reference = self._landmarks = None
         if self._landmarks is None or self._needs_new_landmarks(self._landmarks, now):
             reference = thumbnail(picture) if self._reference is None else self._reference
             self._landmarks, self._surveyed_at = Landmarks(reference, self._table, self.view), now

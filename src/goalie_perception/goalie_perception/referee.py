@@ -5,8 +5,9 @@ from collections import deque
 
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
-from goalie_perception.ball_tracker import BallState
+from goalie_perception.ball_tracker import HIDDEN_TIME, BallState
 
+_KNOCK = 1.0  # m/s that the rover may add to a ball
 _SETTLING_TIME = 0.6
 """Seconds after meeting the rover in which a ball that is not coming on counts as saved."""
 
@@ -26,13 +27,15 @@ class Referee:
         self.shots = self.saves = 0
 
     def update(self, ball: BallState | None, rover_x: float | None, now: float) -> Outcome | None:
-        if ball is None or ball.is_another:
-            outcome = self._judge_lost_ball() if self._in_play else None
+        if self._in_play:
+            if ball and ball.y >= self._contact_y and self._rover_x_on_arrival is None:
+                self._rover_x_on_arrival = rover_x
+            ball = ball if ball is None else self._same_ball(ball, now)
+            if ball is None and now - self._trail[-1][0] > HIDDEN_TIME:
+                return self._close(self._judge_lost_ball())
+        elif ball is None or ball.is_another:
             self._trail.clear()
-            return self._close(outcome)
-        if self._in_play and ball.y >= self._contact_y and self._rover_x_on_arrival is None:
-            self._rover_x_on_arrival = rover_x
-        if not ball.seen:
+        if ball is None or not ball.seen:
             return None
         self._trail.append((now, ball))
         while now - self._trail[0][0] > 0.5 and len(self._trail) > 3:
@@ -41,6 +44,16 @@ class Referee:
             self._in_play = self._is_a_shot()
             return None
         return self._judge(ball, rover_x, now)
+
+    def _same_ball(self, ball: BallState, now: float) -> BallState | None:
+        """The sighting if the shot could have got there. In a damaged frame it may be anywhere."""
+        then, last = self._trail[-1]
+        reach = 2 * self._radius + (1.3 * math.hypot(last.vx, last.vy) + _KNOCK) * (now - then)
+        if not ball.seen or math.dist(ball[:2], last[:2]) > reach:
+            return None
+        return ball._replace(
+            vx=last.vx if ball.is_another else ball.vx, vy=(ball.y - last.y) / (now - then)
+        )
 
     def _is_a_shot(self) -> bool:
         (began, first), (now, last) = self._trail[0], self._trail[-1]
@@ -67,8 +80,6 @@ class Referee:
 
     def _judge_lost_ball(self) -> Outcome | None:
         """A camera may lose a ball at the line, in a goal or under the rover's edge."""
-        if not self._trail:
-            return None
         _, ball = self._trail[-1]
         crosses = ball.y + 0.15 * ball.vy > self._line
         if self._met_at is not None:

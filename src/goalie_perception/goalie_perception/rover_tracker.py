@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from statistics import median
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ _MEMORY = 2.5
 _ONE_MARKER_TIME = 0.6
 """Seconds for which one marker of two will do. Meanwhile the heading is not measured."""
 _COASTING_TIME = 0.15  # seconds for which an unseen rover is taken to keep its speed
+_STOPPING_TIME = 0.4  # seconds for which it may go on turning
+_STRETCH = 0.05  # of the distance driven, by which an unknown lens may bend what is seen
 _CONFIRMING_FRAMES = 3
 _SPACING_TOLERANCE = 0.25  # of what the table file says
 _NOISE_METRES, _NOISE_PIXELS = 0.012, 2.5  # a pose may be out by the larger
@@ -115,11 +117,12 @@ class RoverTracker:
         # After a frame that was itself a surprise, it may be that one which was wrong.
         may_be_a_jump = not singles and self._steady_frames > 1 and elapsed < _COASTING_TIME
         suspect = self._suspect = self._suspected(whole, expected, may_be_a_jump, now)
-        if suspect and self._is_confirmed(suspect, expected, now):
+        if suspect and self._is_confirmed(suspect, now):
             self._steady_frames = 0
             self._recent.clear()
             return self._accept(suspect.match, now, is_whole=True)
-        if singles:
+        # One marker gives no heading, so it must not be steered by against a pair that stays.
+        if singles and not (suspect and suspect.seen_at == now and suspect.frames > 1):
             self._steady_frames = 0
             return self._accept(min(singles), now, is_whole=False)
         return None
@@ -139,17 +142,22 @@ class RoverTracker:
     ) -> list[Match]:
         """Those that the rover could have driven to, with the surprise added to their cost."""
         spacing, following = self._rover.marker_spacing, []
-        usual = median(each.spacing for each in self._recent)
+        headings = [each.pose.heading for each in self._recent]
+        turning = min((abs(b - a) for a, b in pairwise(headings)), default=0.0)
+        may_turn = self._turn_rate * seconds + 2 * turning  # the median is a frame behind
         for match in matches:
             along, across = _offset(match.pose, expected)
             turn = abs(match.pose.heading - expected.heading)
-            stretch = abs(match.spacing - usual) if len(match.markers) == 2 else 0
             # Wheels do not slide sideways. A pair that has is one marker and something else.
-            wobble = max(across, stretch, (turn - self._turn_rate * seconds) * spacing)
+            wobble = max(across, self._stretch(match), (turn - may_turn) * spacing)
             if along < reach and wobble < self._noise:
                 surprise = along + 2 * across + turn * spacing
                 following.append(match._replace(cost=match.cost + surprise))
         return following
+
+    def _stretch(self, match: Match) -> float:
+        usual = median(each.spacing for each in self._recent)
+        return abs(match.spacing - usual) if len(match.markers) == 2 else 0.0
 
     def _unsuspected(self, whole: list[Match], expected: Pose) -> list[Match]:
         if self._suspect is None or not self._suspect.has_jumped:
@@ -178,17 +186,20 @@ class RoverTracker:
         too_far = along > self._reach(now - self._seen_at) or across > self._noise + _FURTHEST_SLIDE
         return Suspect(min(whole), now, 1, may_be_a_jump and too_far)
 
-    def _is_confirmed(self, suspect: Suspect, expected: Pose, now: float) -> bool:
-        pose, elapsed = suspect.match.pose, now - self._seen_at
-        along, across = _offset(pose, expected)
-        turn = abs(pose.heading - expected.heading) - self._turn_rate * _COASTING_TIME
+    def _is_confirmed(self, suspect: Suspect, now: float) -> bool:
+        """Against the last pair, since a pose from one marker may be what was wrong."""
+        pose, before, elapsed = suspect.match.pose, self._recent[-1].pose, now - self._whole_at
+        along, across = _offset(pose, before)
+        # A marker that is partly hidden changes the spacing, but a stranger also turns the pair.
+        is_rigid = self._stretch(suspect.match) < self._noise + _STRETCH * along
+        may_turn = self._turn_rate * min(elapsed, _STOPPING_TIME) if is_rigid else 0.0
         return (
             suspect.seen_at == now
             and suspect.frames >= _CONFIRMING_FRAMES
             and not suspect.has_jumped
-            and along < self._reach(elapsed)
-            and across < self._noise + _FURTHEST_SLIDE
-            and turn < _SHARPEST_SPIN
+            and along < self._noise + self._fastest * elapsed
+            and across < self._noise + _FURTHEST_SLIDE + _STRETCH * along
+            and abs(pose.heading - before.heading) < may_turn + _SHARPEST_SPIN
         )
 
     def _reach(self, elapsed: float) -> float:
