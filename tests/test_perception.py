@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from goalie_core.errors import GoalieError
 from goalie_core.scene import Sketcher
+from goalie_core.stamps import StampRepairer
 from goalie_perception.pipeline import Perception
 from goalie_perception.referee import Referee
-from goalie_perception.stamps import StampRepairer
 from goalie_sim.infrared_camera import Darkroom, InfraredCamera
 
 LEDS = [(0.42, 1.2), (0.58, 1.2)]
@@ -179,7 +179,7 @@ def test_the_referee_calls_what_happened(table, legs, calls):
 
 @given(st.lists(st.tuples(st.floats(0, 2e9), st.floats(0, 0.2)), max_size=30))
 def test_repaired_stamps_rise_and_stay_near_arrival_whatever_the_camera_says(frames):
-    repairer, arrival, before = StampRepairer(), 1.8e9, 0
+    repairer, arrival, before = StampRepairer(0.1), 1.8e9, 0
     for stamp, gap in frames:
         arrival += gap
         repaired = repairer.repair(stamp, arrival)

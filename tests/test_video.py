@@ -97,9 +97,9 @@ def test_a_table_file_that_does_not_suit_the_video_is_named(film, colour_table, 
     assert "is 640x480, but the table file is for 1280x720" in fault(camera={"size": (1280, 720)})
     assert "far_right: [640, 0]" in fault(camera={"corners": None})
     assert "no ball.colour" in fault(ball={"colour": None})
-    unfound = write_table(colour_table.replace(ball={"colour": "deeppink"}), "pink.yaml")
+    unfound = write_table(colour_table.replace(ball={"colour": "blue"}), "blue.yaml")
     said = goalie("replay", film[0], "--table", unfound).stderr
-    assert "no ball was found that is deeppink and about 13 pixels across" in said
+    assert "no ball was found that is blue and about 13 pixels across" in said
     larger = {name: (3 * x, 3 * y) for name, (x, y) in colour_table.camera.corners}
     assert "corners lie far outside" in fault(camera={"size": None, "corners": larger})
 

@@ -1,14 +1,17 @@
 """Drawing what perception found onto the camera's picture, and filming it."""
 
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from goalie.bags.replay import Frame
+from goalie.bags.video import Video
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
+from goalie_core.files import new_file
 from goalie_core.images import size_of
 from goalie_core.scene import rover_outline
 from goalie_core.table import Table
@@ -23,32 +26,37 @@ def filmed(
     frames: Iterator[Frame], table: Table, fps: float, path: Path
 ) -> Generator[Frame, None, None]:
     """Passes the frames on. The video is left only if they all were read."""
-    if path.exists():
-        raise GoalieError(f"{path} already exists: choose another --video")
-    video, outcomes, whole = None, list[str](), False
-    try:
-        for frame in frames:
-            video = video or _open_video(path, fps, size_of(frame.picture))
+    with new_file(path, "--video") as draft, ExitStack() as closing:
+        video, outcomes, count = None, list[str](), 0
+        for count, frame in enumerate(frames, 1):  # noqa: B007
+            if video is None:
+                codec = cv2.VideoWriter.fourcc(
+                    *("MJPG" if path.suffix.lower() == ".avi" else "mp4v")
+                )
+                video = cv2.VideoWriter(str(draft), codec, fps, size_of(frame.picture))
+                closing.callback(video.release)
+                if not video.isOpened():
+                    raise GoalieError(f"{path} cannot be written: name an .mp4 or .avi")
             outcomes += [frame.outcome] if frame.outcome else []
-            actions = {"policy": frame.share, "recorded": frame.recorded}
-            lines = [f"{frame.seconds:.1f} s", f"saved {outcomes.count('save')} of {len(outcomes)}"]
-            lines += [f"{name} {share:+g}" for name, share in actions.items() if share is not None]
-            video.write(_annotated(frame, table, lines))
+            video.write(_annotated(frame, table, _caption(frame, outcomes)))
             yield frame
-        whole = True
-    finally:
-        if video is not None:
-            video.release()
-            if not whole:
-                path.unlink()
+        closing.close()
+        if not _is_whole(draft, count):  # OpenCV reports no failure to write
+            raise GoalieError(f"{path} could not be written whole: is the disk full?")
 
 
-def _open_video(path: Path, fps: float, size: tuple[int, ...]) -> cv2.VideoWriter:
-    codec = "MJPG" if path.suffix.lower() == ".avi" else "mp4v"
-    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, size)
-    if not video.isOpened():
-        raise GoalieError(f"{path} cannot be written: name an .mp4 or .avi in a folder that exists")
-    return video
+def _is_whole(path: Path, count: int) -> bool:
+    try:
+        video = Video(path)
+    except GoalieError:
+        return False
+    return video.frames_held() == video.frames_promised == count
+
+
+def _caption(frame: Frame, outcomes: list[str]) -> list[str]:
+    actions = {"policy": frame.share, "recorded": frame.recorded}
+    lines = [f"{frame.seconds:.1f} s", f"saved {outcomes.count('save')} of {len(outcomes)}"]
+    return lines + [f"{name} {share:+g}" for name, share in actions.items() if share is not None]
 
 
 def _annotated(frame: Frame, table: Table, lines: Sequence[str]) -> Picture:

@@ -1,10 +1,10 @@
 """What `goalie train --bag` takes from recordings, and what it tells the user about them."""
 
-import sys
 from pathlib import Path
 
 import pydantic
 
+from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import read_recording
 from goalie.bags.transitions import real_steps
 from goalie.calibration.refit import differences, refit
@@ -22,8 +22,7 @@ _COMPARED_SHOTS = 4000
 
 class Lessons:
     def __init__(self, table: Table | None, bags: list[Path]) -> None:
-        if table is None:
-            raise GoalieError("--bag needs the --table that it was recorded on")
+        table = table_for(bags, table)
         recordings = [read_recording(bag, table) for bag in bags]
         self._shots = [shot for recording in recordings for shot in recording.shots]
         self._changes = refit(table, recordings)
@@ -39,26 +38,26 @@ class Lessons:
             sep="\n  ",
         )
 
-    def give_to(self, checkpoint: Checkpoint, table_file: Path, folder: Path) -> None:
-        """The user's own table file is left alone. The run gets a refitted copy."""
+    def give_to(self, checkpoint: Checkpoint) -> None:
         steps = real_steps(self._shots, checkpoint.plan)
         checkpoint.real_steps = list(steps) if steps else None
-        moved = self.table.camera.model_dump(include=FILE_KEYS, exclude_none=True)
-        update_table(folder / "table.yaml", self._changes | {"camera": moved}, source=table_file)
-        print(
-            f"Learning from {len(steps.actions) if steps else 0:,} real steps among simulated ones."
-        )
-        print(
-            f"Play with --table {folder / 'table.yaml'}, so that the drive has the new figures too."
-        )
+        count = len(steps.actions) if steps else 0
+        print(f"Learning from {count:,} real steps among simulated ones.")
 
-    def compare(self, old: Checkpoint, new: Checkpoint) -> None:
+    def write_table(self, path: Path, source: Path | None) -> None:
+        """A refitted copy of the user's own file, with its comments, or of the recorded table."""
+        if source is None:
+            update_table(path, self.table.model_dump(exclude_none=True))
+        else:
+            moved = self.table.camera.model_dump(include=FILE_KEYS, exclude_none=True)
+            update_table(path, self._changes | {"camera": moved}, source=source)
+
+    def is_worse(self, new: Checkpoint, old: Checkpoint) -> bool:
         before, after = (self._save_rate(each) for each in (old, new))
         print(
             f"On the refitted table the old policy saves {before:.2%}, and the new one {after:.2%}."
         )
-        if after < before:
-            print("goalie: warning: the new policy scores worse than the old one", file=sys.stderr)
+        return after < before
 
     def _save_rate(self, run: Checkpoint) -> float:
         arena = Arena(self.table, run.plan.arena.timing or Timing.by_crossing_time(self.table))

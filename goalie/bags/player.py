@@ -1,7 +1,6 @@
 """Runs the player node."""
 
-from goalie_core.network import LARGE_IMAGES
 from goalie_core.process import run_node
 
 if __name__ == "__main__":
-    run_node("goalie.bags.player_node:BagPlayerNode", LARGE_IMAGES)
+    run_node("goalie.bags.player_node:BagPlayerNode", sends_images=True)

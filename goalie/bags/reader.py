@@ -8,7 +8,8 @@ import sqlite3
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,6 +82,18 @@ class Bag:
             raise GoalieError(damage[0])
         for fault in damage:
             print(f"goalie: {fault}", file=sys.stderr)
+
+    def notes(self) -> dict[str, str] | None:
+        """What goalie's recorder put before the first message, or None if it is another's bag."""
+        if self._files[0].suffix.lower() != ".mcap":
+            return None
+        with self._files[0].open("rb") as stream, suppress(Exception):  # `messages` names damage
+            for record in islice(
+                StreamReader(stream, record_size_limit=_LARGEST_RECORD).records, 2
+            ):
+                if isinstance(record, Metadata) and record.name == "goalie":
+                    return record.metadata
+        return None
 
     def lacks(self, wanted: str) -> GoalieError:
         listed = ", ".join(

@@ -21,7 +21,9 @@ from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.health import Level, Status
 from goalie_core.images import picture_of
+from goalie_core.lens import lens_of
 from goalie_core.node import GoalieNode
+from goalie_core.table_file import load_table
 from goalie_perception.feed import CameraFeed
 
 _FLUSH_EVERY = 0.5
@@ -40,8 +42,12 @@ class RecorderNode(GoalieNode):
         super().__init__("recorder")
         self._folder = Path(self.parameter("record", "", "The bag's folder, which must be new."))
         with_camera = self.parameter("camera", True, "Whether there is a camera image to record.")
-        self._as_jpeg = self.parameter("jpeg", False, "Store raw colour frames as JPEG.")
-        self._bag: BagWriter | None = BagWriter(self._folder)
+        table_file = self.parameter("table", "", "The table file, which the bag then carries.")
+        table = load_table(table_file) if table_file else None
+        if table:  # the lens file will not travel with the bag
+            table = table.replace(camera={"lens": lens_of(table.camera), "info": None})
+        self._as_jpeg = table is not None and table.camera.in_colour
+        self._bag: BagWriter | None = BagWriter(self._folder, table)
         self._fault, self._info_written = "", False
         self._frame_time = self._frame_parts = 0
         self._parts_in_a_frame = len(_EVERY_FRAME) + with_camera
@@ -60,9 +66,7 @@ class RecorderNode(GoalieNode):
             self._keep("camera_info", CameraInfo, serialize_message(self._feed.info))
         kind = self._feed.kind
         if self._as_jpeg and kind is Image:
-            with suppress(
-                GoalieError
-            ):  # perception names the fault, and the bag keeps the evidence
+            with suppress(GoalieError):  # perception names it, and the bag keeps the evidence
                 data, kind = _as_jpeg(data), CompressedImage
         self._keep(topics.IMAGE + ("" if kind is Image else "/compressed"), kind, data)
 

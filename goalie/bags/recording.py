@@ -1,5 +1,6 @@
 """What a goalie recording says of play: poses, commands, and each shot as the policy saw it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,10 +15,12 @@ from goalie_core.images import picture_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
 from goalie_core.timing import Timing
-from goalie_core.wire import read_action, read_pose, read_twist, seconds
+from goalie_core.wire import PERSON, read_action, read_pose, read_twist, seconds
 from goalie_policy.player import History
 
 _LONGEST_SHOT = 15.0
+_SPLICE = 1 / 30  # seconds that stand for a jump
+_LONGEST_STEP = 30.0  # seconds from one stamp to the next, beyond which the clock has been set
 
 
 @dataclass
@@ -44,20 +47,37 @@ class Recording:
     shots: list[Shot]
 
 
+class _SplicedClock:
+    """Takes out jumps. Around one, messages by the old clock and by the new are mixed."""
+
+    def __init__(self) -> None:
+        self._offsets, self._latest = list[float](), -math.inf
+
+    def time_of(self, stamp: float) -> float:
+        times = (stamp + offset for offset in self._offsets[-2:])
+        time = next((each for each in times if abs(each - self._latest) < _LONGEST_STEP), None)
+        if time is None:
+            self._offsets.append(self._latest + _SPLICE - stamp if self._offsets else 0.0)
+            time = stamp + self._offsets[-1]
+        self._latest = max(self._latest, time)
+        return time
+
+
 def read_recording(path: Path, table: Table) -> Recording:
-    bag, poses, commands, actions = Bag(path), [], [], {}
-    shots, pending = list[Shot](), Shot()
+    bag, poses, commands = Bag(path), [], []
+    actions: dict[float, tuple[float | None, bool]] = {}
+    shots, pending, clock = list[Shot](), Shot(), _SplicedClock()
     for topic, message in _decoded(bag):
         if topic == topics.OUTCOME:
             pending.outcome = "save" if message.data == "save" else "goal"
             shots.append(pending)
             pending = Shot()
             continue
-        now = seconds(message.header.stamp)
+        now = clock.time_of(seconds(message.header.stamp))
         if topic == topics.OBSERVATION:
             _extend(pending, now, picture_of(message).copy())
         elif topic == topics.APPLIED_ACTION:
-            actions[now] = (read_action(message), message.header.frame_id == "person")
+            actions.setdefault(now, (read_action(message), message.header.frame_id == PERSON))
         elif topic == topics.COMMAND:
             commands.append((now, *read_twist(message.twist, table)))
         elif pose := read_pose(message):

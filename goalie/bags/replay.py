@@ -17,7 +17,7 @@ from goalie_core.lens import lens_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
 from goalie_core.view import view_of
-from goalie_core.wire import read_action
+from goalie_core.wire import POLICY, read_action
 from goalie_perception.colour import require_colours
 from goalie_perception.observer import Observer
 from goalie_perception.pipeline import Sighting
@@ -45,15 +45,18 @@ class Frame(NamedTuple):
 class Replay:
     def __init__(self, path: Path, table: Table, policy: Policy, topic: str = "") -> None:
         require_colours(table, with_rover=False)
-        self._table, self._player = table, Player(policy, table)
+        self._path, self._table, self._player = path, table, Player(policy, table)
         self._observer = Observer(table, any_scene=True)
         self._half_frame = 0.5 / table.camera.fps
         self._actions: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
+        self._overrulings: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
         self._observations: deque[tuple[float, Picture]] = deque(maxlen=20 * _HELD_FRAMES)
         self.fps = table.camera.fps
         self.unusable: list[tuple[int, float]] = []
         """The number and time of each frame that was skipped."""
         self.skipped, self.first_fault = 0, ""
+        self.recorded_calls: list[str] = []
+        """The referee's at the time, if the bag says."""
         self.is_video = not is_bag(path)
         if not self.is_video:
             self._perceived = self._from_bag(Bag(path), topic)
@@ -69,6 +72,8 @@ class Replay:
             held.append(frame)
             if len(held) > _HELD_FRAMES:
                 yield self._decided(held.popleft())
+        if not held:
+            raise GoalieError(f"{self._path}: no frame is of use: {self.first_fault}")
         yield from map(self._decided, held)
 
     def _from_bag(self, bag: Bag, topic: str) -> Iterator[Frame]:
@@ -84,9 +89,12 @@ class Replay:
                     observer.info = observer.info or message
                 elif role == "action":
                     self._actions.append((stored.seconds, read_action(message)))
-                elif (
-                    recoded
-                ):  # a JPEG would change a close decision, so the policy gets the original
+                elif role == "applied_action":
+                    if message.header.frame_id != POLICY:
+                        self._overrulings.append((stored.seconds, read_action(message)))
+                elif role == "outcome":
+                    self.recorded_calls.append(message.data)
+                elif recoded:  # a JPEG would change a close decision, so the policy gets these
                     self._observations.append((stored.seconds, picture_of(message)))
             except GoalieError as error:
                 self._skip(error, number, stored.seconds)
@@ -115,7 +123,8 @@ class Replay:
         share = self._player.decide(observation, frame.seconds).share
         if (action := self._at(frame.seconds, self._actions)) is None:
             return frame._replace(share=share)
-        self._player.was_overruled(action[1])  # the rover did as was recorded
+        applied = self._at(frame.seconds, self._overrulings) or action
+        self._player.was_overruled(applied[1])  # the rover did as was recorded
         return frame._replace(share=share, recorded=action[1])
 
     def _at(self, now: float, recorded: deque[tuple[float, Value]]) -> tuple[float, Value] | None:

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from goalie.bags.replay import Frame, Replay
-from goalie_core.errors import GoalieError
+from goalie_core.files import new_file
 
 COLUMNS = (
     *("frame", "time", "ball_u", "ball_v", "ball_x", "ball_y"),
@@ -15,25 +15,15 @@ COLUMNS = (
 
 def tracked(frames: Iterator[Frame], replay: Replay, path: Path) -> Generator[Frame, None, None]:
     """Passes the frames on. The file is left only if they all were read."""
-    rows, made, whole = list[list[object]](), False, False
-    try:
-        with open(path, "x", newline="") as file:
-            made = True
-            for frame in frames:
-                rows.append(_row(frame))
-                yield frame
-            whole = bool(rows)
-            blank = [""] * (len(COLUMNS) - 2)
-            rows += [[number, f"{time:.4f}", *blank] for number, time in replay.unusable]
+    with new_file(path, "--tracks") as draft:
+        rows = []
+        for frame in frames:
+            rows.append(_row(frame))
+            yield frame
+        blank = [""] * (len(COLUMNS) - 2)
+        rows += [[number, f"{time:.4f}", *blank] for number, time in replay.unusable]
+        with open(draft, "w", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows([COLUMNS, *sorted(rows)])
-    except FileExistsError:
-        raise GoalieError(f"{path} already exists: choose another --tracks") from None
-    except OSError as error:
-        whole = False
-        raise GoalieError(f"{path}: {error.strerror}") from None
-    finally:
-        if made and not whole:
-            path.unlink()
 
 
 def _row(frame: Frame) -> list[object]:

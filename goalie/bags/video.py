@@ -28,7 +28,7 @@ class Video:
         )
         self.size = (round(width), round(height))
         self.fps = max(capture.get(cv2.CAP_PROP_FPS), 1)
-        self._promised = capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        self.frames_promised = capture.get(cv2.CAP_PROP_FRAME_COUNT)
         check_size(*self.size)
 
     def frames(self, in_colour: bool) -> Iterator[tuple[float, Picture]]:
@@ -39,17 +39,21 @@ class Video:
             now, count = now + (gap if gap > 0 else 1 / self.fps), count + 1
             longest_gap = max(longest_gap, gap)
             yield now, from_bgr(frame, in_colour)
-        length = self._promised / self.fps
+        length = self.frames_promised / self.fps
         ends_early = length - now - 1 / self.fps > max(_SLACK, _SLACK_SHARE * length)
         # A sound file may show fewer frames than it holds, if a phone has trimmed it.
-        lacks_some = (ends_early or longest_gap > _LONGEST_GAP) and self._held() < self._promised
-        goes_on = any(capture.grab() for _ in range(min(round(self._promised) - count, _TRIES)))
+        lacks_some = (
+            ends_early or longest_gap > _LONGEST_GAP
+        ) and self.frames_held() < self.frames_promised
+        goes_on = any(
+            capture.grab() for _ in range(min(round(self.frames_promised) - count, _TRIES))
+        )
         if lacks_some or goes_on or not count:
             raise GoalieError(
                 f"{self.path} is damaged or cut short: only {count:,} of its frames can be read"
             )
 
-    def _held(self) -> int:
+    def frames_held(self) -> int:
         """The frames in the file, counted without decoding them."""
         capture = self._open(cv2.CAP_PROP_FORMAT, -1)
         return sum(iter(capture.grab, False))

@@ -12,10 +12,11 @@ from ruamel.yaml import YAML
 from goalie.bags.format import FORMAT_VERSION, typestore
 from goalie_core.errors import GoalieError
 from goalie_core.files import write_atomically
+from goalie_core.table import Table
 
 
 class BagWriter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, table: Table | None) -> None:
         try:
             folder.mkdir(parents=True)
             self._path = folder / f"{folder.name}_0.mcap"
@@ -26,7 +27,8 @@ class BagWriter:
         # On camera noise, level 1 is six times as quick and no larger. mcap has no option for it.
         vars(self._mcap)["_Writer__zstd_compressor"] = zstandard.ZstdCompressor(level=1)
         self._mcap.start(profile="ros2", library="goalie")
-        self._mcap.add_metadata("goalie", {"format_version": str(FORMAT_VERSION)})
+        carried = {"table": table.model_dump_json(exclude_none=True)} if table else {}
+        self._mcap.add_metadata("goalie", {"format_version": str(FORMAT_VERSION)} | carried)
         self._channels: dict[tuple[str, str], int] = {}
         self._counts = Counter[tuple[str, str]]()
         self._first = self._last = 0

@@ -16,7 +16,7 @@ from goalie_perception.pipeline import Perception, Sighting
 class CameraBench:
     def __init__(self, rig: Rig, table: Table, size: tuple[int, int], lens: Lens | None) -> None:
         self._rig, self._size, self.now = rig, size, rig.now
-        self._seen_at = rig.now()
+        self._seen_at, self._marker_count = rig.now(), 1 if table.rover.on_rail else 2
         self._waited = 0.0  # for the rover, not counting time spent on fitting
         self._on_sighting: Callable[[Picture, Sighting, Pose], None] | None = None
         self.refocus(table, lens)
@@ -51,7 +51,7 @@ class CameraBench:
 
         def note(picture: Picture, sighting: Sighting, pose: Pose) -> None:
             markers = sighting.markers
-            if len(markers) == 2 and not any(marker.clipped for marker in markers):
+            if len(markers) == self._marker_count and not any(marker.clipped for marker in markers):
                 marker_pairs.append([marker.pixel for marker in markers])
             pictures[math.floor(pose.x / 0.04)] = picture
 

@@ -34,7 +34,9 @@ class Person:
     def object_to(self, fault: str) -> None:
         if self._may_move and not self._has_answered:
             raise GoalieError(fault)
-        self.tell(f"That will not do, since {fault}.")
+        self._may_move = False  # whoever puts it right has yet to stand clear
+        self._page.objection = f"That will not do, since {fault}."
+        print(self._page.objection, flush=True)
 
     def confirm_motion(self) -> None:
         if self._may_move:
@@ -61,7 +63,7 @@ class Person:
         try:
             return ask(question, meanwhile=answer_from_page)
         finally:
-            page.asking = False
+            page.asking, page.objection = False, ""
 
 
 def ask(question: str, default: str = "", meanwhile: Callable[[], str | None] | None = None) -> str:

@@ -9,6 +9,7 @@ from matplotlib.patches import Circle
 
 from goalie.calibration.steps import Calibration
 from goalie_core.colours import bgr_of, hex_of
+from goalie_core.files import draft_of
 from goalie_core.images import size_of
 from goalie_core.motors import ACTION_SHARES, Wheels
 from goalie_core.view import field_outline, view_of
@@ -24,7 +25,8 @@ def draw_calibration(found: Calibration, path: Path) -> None:
     axes["C"].legend(loc="upper center", bbox_to_anchor=(0.5, -0.04), ncol=4)  # hides no corner
     axes["S"].legend(loc="upper left")
     axes["R"].legend(loc="lower right")
-    figure.savefig(path, dpi=90)
+    with draft_of(path) as draft:
+        figure.savefig(draft, dpi=90)
 
 
 def _camera(axes: Any, found: Calibration) -> None:

@@ -32,7 +32,7 @@ class Calibration:
     picture: Picture
     """Of the cleared table, before the rover moved."""
     markers: tuple[Blob, ...]
-    """The discs in that picture."""
+    """The rover's, in that picture."""
     path: list[Pose]
     pulses: list[Pulse]
 
@@ -52,12 +52,11 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
     by_markers = {} if in_colour else {"perception": "markers"}
     bare = table.replace(camera={"reflections": ()} | by_markers | found)
 
-    guide.confirm_motion()
-    picture, brightest, _ = survey(rig, in_colour)  # the table may have been cleared since
-    markers = _discs(bare, view, picture) if in_colour else ()
-    if not in_colour:
-        threshold = found["threshold"] = camera.threshold_in_the_dark(bare, view, brightest)
-        found["reflections"] = camera.reflections_beside_rover(bare, view, brightest, threshold)
+    picture, markers, lights = _cleared_table(bare, view, rig, guide)
+    found |= lights
+    offered = lens
+    if lens and camera.off_the_line(bare, markers, [lens]):
+        lens = None
     bench = CameraBench(rig, bare.replace(camera=found), size, lens)
     motors = MotorCalibration(bench, bare)
     guide.tell("Nudging the rover to find which way each motor turns...")
@@ -67,13 +66,17 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
 
     guide.tell("Driving slowly along the line to check the picture...")
     marker_pairs, pictures = bench.watch(lambda: motors.sweep(rough))
-    if lens is None and not table.rover.on_rail:
-        lens = camera.estimate_lens(bare, size, marker_pairs)
-    if lens is not None:
-        found["lens"] = lens.model_dump()
+    lens = camera.best_lens(bare, size, marker_pairs, lens)
+    if fault := camera.off_the_line(bare, markers, [lens]):
+        guide.object_to(fault)
+        return calibrate(table, rig, guide)
+    found["lens"] = lens.model_dump()
+    if offered not in (None, lens):
+        guide.tell("The lens data fits this camera worse than none, so it is dropped.")
+        found["info"] = None
     if not in_colour:
         view = view_of(bare, size, lens)
-        found["reflections"] = camera.fixed_reflections(bare, view, pictures, threshold)
+        found["reflections"] = camera.fixed_reflections(bare, view, pictures, lights["threshold"])
     bench.refocus(bare.replace(camera=found), lens)
 
     guide.tell("Timing each action along the line...")
@@ -107,13 +110,36 @@ def _with_corners(
     return table
 
 
+def _cleared_table(
+    table: Table, view: View, rig: Rig, guide: Guide
+) -> tuple[Picture, tuple[Blob, ...], dict[str, Any]]:
+    """Its picture, the rover's markers, and an infra-red camera's keys, once the rover may move."""
+    while True:
+        guide.confirm_motion()
+        picture, brightest, _ = survey(rig, table.camera.in_colour)
+        keys: dict[str, Any] = {}
+        try:
+            if table.camera.in_colour:
+                markers = _discs(table, view, picture)
+            else:
+                threshold = camera.threshold_in_the_dark(table, view, brightest)
+                markers, others = camera.rover_and_reflections(table, view, brightest, threshold)
+                keys = {"threshold": threshold, "reflections": others}
+            fault = camera.off_the_line(
+                table, markers, [view.lens, *camera.likely_lenses(view.size)]
+            )
+        except GoalieError as error:
+            fault = str(error)
+        if fault is None:
+            return picture, markers, keys
+        guide.object_to(fault)
+
+
 def _discs(table: Table, view: View, picture: Picture) -> tuple[Blob, ...]:
     markers = find_markers(table, view, picture)
     if not markers:
         raise GoalieError(unseen_rover(table))
-    seen = table.replace(
-        rover={"marker_colour": hex_of(markers[0].colour)}
-    )  # the file's is a guess
-    if fault := objection_to(seen, view, picture):
+    seen = hex_of(markers[0].colour)  # the file's is a guess
+    if fault := objection_to(table.replace(rover={"marker_colour": seen}), view, picture):
         raise GoalieError(fault)
     return markers

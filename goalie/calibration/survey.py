@@ -8,13 +8,12 @@ from goalie.calibration.rig import Rig
 from goalie_core.colours import hex_of
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
-from goalie_core.table import Lens, Pixel, Table
+from goalie_core.table import LOWEST_RATE, Lens, Pixel, Table
 from goalie_core.view import View
 from goalie_drive.driver import DISARM_AFTER
 from goalie_perception.calibration import corners_from_ball, find_lit_ball
 from goalie_perception.colour_calibration import find_markers, find_placed_ball, objection_to
 from goalie_perception.infrared import check_exposure
-from goalie_perception.pipeline import LOWEST_RATE
 
 _SURVEY_TIME = 1.5
 _FRAMES_IN_COLOUR, _FRAMES_IN_GREY = 5, 15  # to keep; a threshold must clear the worst flicker
@@ -77,11 +76,15 @@ def with_corners(table: Table, lens: Lens, rig: Rig, guide: Guide) -> Table:
     """From the ball put in each corner, which also shows its colour."""
     guide.wait_for(_BALL_OFF)
     empty = survey(rig, table.camera.in_colour)
-    pixels, colours = zip(
-        *(_placed_ball(table, empty, place, rig, guide) for place in _PLACES.values()), strict=True
-    )
+    corners = None
+    while corners is None:
+        placed = [_placed_ball(table, empty, place, rig, guide) for place in _PLACES.values()]
+        pixels, colours = zip(*placed, strict=True)
+        try:
+            corners = corners_from_ball(table, pixels, lens)
+        except GoalieError as error:
+            guide.object_to(str(error))
     guide.wait_for(_BALL_OFF)
-    corners = corners_from_ball(table, pixels, lens)
     return table.replace(
         camera={"corners": corners}, ball={"colour": table.ball.colour or colours[0]}
     )

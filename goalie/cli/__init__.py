@@ -9,6 +9,7 @@ from typing import Any
 
 from goalie.cli.arguments import parser
 from goalie_core.errors import GoalieError, require_extra
+from goalie_core.network import OPEN_NETWORK
 
 _INTERRUPTED = 130
 
@@ -21,12 +22,18 @@ def main() -> None:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     # Spinning threads collapse on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if getattr(arguments, "open_network", False):
+        os.environ[OPEN_NETWORK] = "1"
     try:
         if arguments.extra:
             require_extra(arguments.extra)
         _imported(arguments.handler)(arguments)
     except GoalieError as error:
         sys.exit(f"goalie: {error}")
+    except OSError as error:  # such as a full disk
+        sys.exit(
+            f"goalie: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
+        )
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
 

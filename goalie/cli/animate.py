@@ -1,12 +1,13 @@
 """`goalie animate`: the simulated camera, what the policy sees, and what it makes of it."""
 
 from argparse import Namespace
+from pathlib import Path
 
 import cv2
 from PIL import Image, ImageDraw, ImageFont
 
 from goalie.studies.match import Moment, learned_keeper, play
-from goalie_core.errors import GoalieError
+from goalie_core.files import new_file
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
@@ -23,8 +24,12 @@ _STEADY_DARK = Darkroom(noise=0, flicker=0)
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.out.exists():
-        raise GoalieError(f"{arguments.out} already exists: choose another --out")
+    with new_file(arguments.out, "--out") as draft:
+        _animate(arguments, draft)
+    print(f"wrote {arguments.out}")
+
+
+def _animate(arguments: Namespace, path: Path) -> None:
     table = load_table(arguments.table or DEFAULT_TABLE)
     keeper = learned_keeper(Policy(arguments.policy or SHIPPED_POLICY), table)
     world = World(table, arguments.seed, _STEADY_ROOM if table.camera.in_colour else _STEADY_DARK)
@@ -36,13 +41,7 @@ def run(arguments: Namespace) -> None:
     first = next(drawn).quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     rest = (frame.quantize(palette=first, dither=Image.Dither.NONE) for frame in drawn)
     duration = max(round(100 / table.camera.fps) * 10, 20)
-    try:
-        first.save(
-            arguments.out, "gif", save_all=True, append_images=rest, duration=duration, loop=0
-        )
-    except OSError as error:
-        raise GoalieError(f"{arguments.out}: {error.strerror}") from None
-    print(f"wrote {arguments.out}")
+    first.save(path, "gif", save_all=True, append_images=rest, duration=duration, loop=0)
 
 
 def _draw(moment: Moment, world: World, table: Table) -> Image.Image:

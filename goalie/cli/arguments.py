@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from goalie.graph.options import PAGE_PORT, RobotOptions, SimOptions
+from goalie.graph.options import OPEN_NETWORK_HELP, PAGE_PORT, RobotOptions, SimOptions
 
 _LOOKS = "plain, soft, uneven, rich or covered"
 _SHIPPED = "(default: the one that ships with goalie)"
@@ -47,13 +47,19 @@ def _graph(options_class: Any, sub: ArgumentParser) -> None:
     for option in fields(options_class):
         kind: Any = {"action": "store_true"} if option.type is bool else {"type": option.type}
         description = option.metadata["help"]
-        sub.add_argument(f"--{option.name}", default=option.default, help=description, **kind)
+        flag = f"--{option.name.replace('_', '-')}"
+        sub.add_argument(flag, default=option.default, help=description, **kind)
 
 
 def _calibrate(sub: ArgumentParser) -> None:
     sub.add_argument("--table", type=Path, required=True, help="the file to create or complete")
     sub.add_argument("--port", type=_whole(0, 65535), default=PAGE_PORT, help="of the live page")
     sub.add_argument("--yes", action="store_true", help="move the rover without asking first")
+    _network(sub)
+
+
+def _network(sub: ArgumentParser) -> None:
+    sub.add_argument("--open-network", action="store_true", help=OPEN_NETWORK_HELP)
 
 
 def _train(sub: ArgumentParser) -> None:
@@ -61,7 +67,7 @@ def _train(sub: ArgumentParser) -> None:
     _recipe(sub, "KEY=VALUE")
     sub.add_argument("--look", default="plain", help=f"{_LOOKS}; a list trains in stages")
     sub.add_argument("--from", dest="parent", type=Path, metavar="RUN", help="start from this run")
-    _bags(sub, "refit --table and learn from this recording")
+    _bags(sub, "refit the table and learn from this recording")
     sub.add_argument("--freeze", action="store_true", help="leave the convolutions as they are")
     _seed(sub)
     sub.add_argument("--threads", type=_whole(1, 256), default=1, help="for torch (default: 1)")
@@ -80,7 +86,7 @@ def _eval(sub: ArgumentParser) -> None:
 
 def _replay(sub: ArgumentParser) -> None:
     sub.add_argument("footage", type=Path, help="a video, a bag's folder, or an .mcap or .db3 file")
-    sub.add_argument("--table", type=Path, required=True, help="the table file")
+    sub.add_argument("--table", type=Path, help="the table file (default: a recording's own)")
     sub.add_argument("--policy", type=Path, help=_SHIPPED)
     sub.add_argument("--topic", default="", help="the camera, if not the table's or a recording's")
     sub.add_argument("--video", type=Path, metavar="FILE", help="write an annotated .mp4 or .avi")
@@ -89,7 +95,7 @@ def _replay(sub: ArgumentParser) -> None:
 
 
 def _imitate(sub: ArgumentParser) -> None:
-    _task(sub)
+    _task(sub, required=False)
     sub.add_argument("--method", choices=["bc", "dagger", "smile", "searn"], required=True)
     teacher = sub.add_mutually_exclusive_group()
     experts = "interceptor, a policy.onnx, or file.py:function"
@@ -197,8 +203,8 @@ COMMANDS = {
         partial(_graph, RobotOptions),
         "ros",
     ),
-    "arm": Command("remote:arm", "let a running robot move", extra="ros"),
-    "stop": Command("remote:stop", "stop and disarm a running robot", extra="ros"),
+    "arm": Command("remote:arm", "let a running robot move", "", _network, "ros"),
+    "stop": Command("remote:stop", "stop and disarm a running robot", "", _network, "ros"),
     "calibrate": Command(
         "calibrate:run", "measure a real table", "--table table.yaml", _calibrate, "ros"
     ),

@@ -13,13 +13,15 @@ from goalie.calibration.ros_rig import RosRig
 from goalie.calibration.steps import Calibration, calibrate
 from goalie.graph.launcher import started
 from goalie.graph.nodes import camera_graph
-from goalie.page.calibrating import CalibrationPage
+from goalie.page.calibrating import CalibrationPage, StopRequested
 from goalie.page.server import PageServer
+from goalie_core.claims import claim_node
 from goalie_core.errors import GoalieError
 from goalie_core.process import STOP_SIGNALS, ros_context
 from goalie_core.reference import write_reference
 from goalie_core.table import Table
 from goalie_core.table_file import load_table, update_table
+from goalie_core.topics import ROBOT_NAMESPACE
 from goalie_perception.landmarks import thumbnail
 
 
@@ -33,29 +35,41 @@ def run(arguments: Namespace) -> None:
     if not path.exists():
         update_table(path, Interview().table_keys())
         print(f"Wrote your answers to {path}.")
-    table = load_table(path).replace(motors={"measured": None})
+    table = load_table(path, to_play=False).replace(motors={"measured": None})
     page = CalibrationPage(table)
-    PageServer(page, arguments.port)
-    with (
-        started(camera_graph(path, table)),
-        ros_context(),
-        closing(RosRig(table, page)) as rig,
-    ):
+    with closing(PageServer(page, arguments.port)):
+        try:
+            page.tell_ending("calibrated", _save(_measure(table, path, page, arguments.yes), path))
+        except (StopRequested, KeyboardInterrupt):
+            page.tell_ending("stopped", "Calibration was stopped. The table file is as it was.")
+            raise
+        except GoalieError as error:
+            page.tell_ending("failed", f"Calibration failed: {error}")
+            raise
+    print(page.news)
+
+
+def _measure(table: Table, path: Path, page: CalibrationPage, may_move: bool) -> Calibration:
+    claim_node(ROBOT_NAMESPACE, "drive").close()  # before a second camera node is started
+    with started(camera_graph(path, table)), ros_context(), closing(RosRig(table, page)) as rig:
         rig.connect()
-        found = _calibrate(table, rig, Person(page, rig, arguments.yes))
+        return _calibrate(table, rig, Person(page, rig, may_move))
+
+
+def _save(found: Calibration, path: Path) -> str:
+    """Gives the summary."""
     picture = path.with_name(f"{path.stem}-calibration.png")
-    share = reachable_share(found.table)
     reference = path.with_name(f"{path.stem}-reference.png")
     write_reference(reference, thumbnail(found.picture), found.table.camera)
     found.changes["camera"]["reference"] = reference.name
     update_table(path, found.changes)
     draw_calibration(found, picture)
     figures = found.table.figures
-    print(
+    return (
         f"Rover: top speed {figures.top_speed:.2f} m/s, dead band {figures.dead_band:.0%}, "
         f"wheels {abs(figures.mismatch):.0%} unequal, lag {1000 * figures.lag:.0f} ms, "
         f"delay {1000 * figures.delay:.0f} ms.\n"
-        f"It can physically reach {share:.0%} of shots.\n"
+        f"It can physically reach {reachable_share(found.table):.0%} of shots.\n"
         f"Wrote {path}. Look at {picture}, then run: goalie train --table {path} --out run"
     )
 

@@ -1,6 +1,7 @@
 """`goalie eval`."""
 
 import json
+import sys
 from argparse import Namespace
 
 from goalie_core.table_file import load_table
@@ -13,9 +14,11 @@ def run(arguments: Namespace) -> None:
     policy, table = Policy(arguments.policy), arguments.table and load_table(arguments.table)
     arena = Arena(table, policy.timing(table) if table else None, arguments.look)
     scores = compare(policy, arena, arguments.shots, arguments.seed)
+    if misfit := table and policy.misfit(table):
+        print(f"goalie: {arguments.policy} may not suit this table: {misfit}", file=sys.stderr)
     if arguments.json:
         results = {name: score.as_json() for name, score in scores.items()}
-        print(json.dumps(results.pop("policy") | {"baselines": results}))
+        print(json.dumps(results.pop("policy") | {"baselines": results, "misfit": misfit}))
         return
     print(f"{'keeper':<18}{'saves':>8}{'rate':>9}   95% interval, {arguments.shots:,} shots")
     for name, score in scores.items():

@@ -3,17 +3,20 @@
 import json
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from goalie.cli.out_folder import claim
+from goalie.cli.out_folder import claimed, run_files
 from goalie.studies.paper_figures import draw_figures
-from goalie_learning.checkpoint import Checkpoint
+from goalie_core.files import write_atomically
+from goalie_learning.checkpoint import Checkpoint, Origin
 from goalie_learning.evaluation import score
 from goalie_learning.plan import make_plan
-from goalie_learning.training import begin, clear, network_keeper, publish, train
+from goalie_learning.training import begin, network_keeper, publish, train
 
+_RESULTS, _FIGURES = "results.json", "figures.png"
 _TEST_SHOTS = 10_000
 _PAPERS_RATES = {"control": 0.98, "switch": 0.97, "switch-frozen": 0.97}
 _GOOD = {"paper": 0.97, "fast": 0.995}
@@ -33,21 +36,19 @@ RUNS: dict[str, tuple[str | None, dict[str, Any]]] = {
 
 def run(arguments: Namespace) -> None:
     torch.set_num_threads(1)
-    out, runs, results = claim(arguments), dict[str, Checkpoint](), {}
-    for name in RUNS if arguments.overwrite else ():
-        clear(out / name)
-    for name, (parent_name, keys) in RUNS.items():
-        print(name, file=sys.stderr)
-        parent = runs[parent_name] if parent_name else None
-        plan = make_plan(
-            {}, parent.plan if parent else None, seed=arguments.seed, **keys
-        ).shortened(arguments.scale)
-        runs[name] = checkpoint = begin(plan, parent, out / name, arguments.resume)
-        train(checkpoint, out / name)
-        publish(checkpoint, out / name)
-        results[name] = _measure(checkpoint, parent) | {"paper": _PAPERS_RATES.get(name)}
-    (out / "results.json").write_text(json.dumps(results, indent=2))
-    draw_figures(runs, out / "figures.png")
+    runs, results = dict[str, Checkpoint](), {}
+    with claimed(arguments, [*run_files(RUNS), Path(_RESULTS), Path(_FIGURES)]) as work:
+        for name, (parent_name, keys) in RUNS.items():
+            print(name, file=sys.stderr)
+            parent = runs[parent_name] if parent_name else None
+            plan = make_plan({}, parent.plan if parent else None, seed=arguments.seed, **keys)
+            origin = Origin(folder=str(arguments.out / name), parent=parent_name or "")
+            runs[name] = run = begin(plan.shortened(arguments.scale), parent, work / name, origin)
+            train(run, work / name)
+            publish(run, work / name)
+            results[name] = _measure(run, parent) | {"paper": _PAPERS_RATES.get(name)}
+        write_atomically(work / _RESULTS, json.dumps(results, indent=2).encode())
+        draw_figures(runs, work / _FIGURES)
     _tabulate(results)
 
 

@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import read_recording
 from goalie.bags.transitions import observations
-from goalie.cli.out_folder import claim
+from goalie.cli.out_folder import claimed, run_files
 from goalie.cli.train import settings
 from goalie_core.errors import GoalieError
 from goalie_core.field import nearest_actions
 from goalie_core.table import Table
 from goalie_core.table_file import load_table
 from goalie_core.timing import Timing
+from goalie_learning.checkpoint import Origin
 from goalie_learning.imitation.demonstrations import Demonstration
 from goalie_learning.imitation.experts import load_expert
 from goalie_learning.imitation.loop import imitate, recorded_teacher, simulated_teacher
@@ -29,6 +31,10 @@ _ARCHITECTURES = {"centres": "centres", "cnn": "paper", "lstm": "lstm"}
 def run(arguments: Namespace) -> None:
     torch.set_num_threads(1)
     table, method = arguments.table and load_table(arguments.table), arguments.method
+    if arguments.bag and not arguments.task:
+        table = table_for(arguments.bag, table)
+    elif not (table or arguments.task):
+        raise GoalieError("say what to train on: --task paper, --table FILE, or --bag BAG")
     if arguments.active and (method != "dagger" or arguments.bag):
         raise GoalieError("--active is for --method dagger, with an expert that can be asked")
     changes = (ACTIVE if arguments.active else {}) | settings(arguments.set)
@@ -48,10 +54,16 @@ def run(arguments: Namespace) -> None:
         teacher = simulated_teacher(
             load_expert(arguments.expert), plan.imitation, plan.arena, plan.seed
         )
-    out = claim(arguments)
-    checkpoint = imitate(plan, teacher)
-    write_metrics(checkpoint.metrics, out / METRICS)
-    result, labels = publish(checkpoint, out), checkpoint.metrics[-1]["labels"]
+    with claimed(arguments, run_files(["."])) as work:
+        checkpoint, out = imitate(plan, teacher), arguments.out
+        checkpoint.origin = Origin(
+            folder=str(out),
+            table=str(arguments.table or ""),
+            bags=list(map(str, arguments.bag)),
+            expert="" if rounds else arguments.expert,
+        )
+        write_metrics(checkpoint.metrics, work / METRICS)
+        result, labels = publish(checkpoint, work), checkpoint.metrics[-1]["labels"]
     print(
         f"{out / POLICY} saves {result.rate:.2%} of {result.shots:,} unseen shots, "
         f"from {labels:,} labels"
@@ -64,9 +76,7 @@ def _recorded_rounds(
     if not bags:
         return []
     if table is None or method not in ("bc", "dagger"):
-        raise GoalieError(
-            "--bag needs the --table that it was recorded on, and --method bc or dagger"
-        )
+        raise GoalieError("--bag takes --method bc or dagger, and no --task")
     rounds = [_demonstrations(bag, table, with_approval=method == "dagger") for bag in bags]
     return rounds if method == "dagger" else [[shot for shots in rounds for shot in shots]]
 

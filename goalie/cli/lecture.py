@@ -11,9 +11,11 @@ import torch
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from goalie.cli.out_folder import claim
+from goalie.cli.out_folder import claimed
 from goalie.studies.lecture import Curves, Lecture
+from goalie_core.files import draft_of, write_atomically
 
+_RESULTS, _FIGURE = "results.json", "lecture.png"
 _QUESTIONS: dict[str, dict[str, Any]] = {
     "labels": {
         "title": "How far do labels go?",
@@ -49,12 +51,14 @@ _QUESTIONS: dict[str, dict[str, Any]] = {
 
 def run(arguments: Namespace) -> None:
     torch.set_num_threads(1)
-    out = claim(arguments)
     answers: dict[str, list[Curves]] = {question: [] for question in _QUESTIONS}
-    for seed, question in tqdm(list(product(range(arguments.seeds), _QUESTIONS)), unit="question"):
-        answers[question].append(getattr(Lecture(seed, arguments.scale), question)())
-    (out / "results.json").write_text(json.dumps(answers, default=float))
-    summarise(answers, out / "lecture.png")
+    with claimed(arguments, [Path(_RESULTS), Path(_FIGURE)]) as work:
+        for seed, question in tqdm(
+            list(product(range(arguments.seeds), _QUESTIONS)), unit="question"
+        ):
+            answers[question].append(getattr(Lecture(seed, arguments.scale), question)())
+        write_atomically(work / _RESULTS, json.dumps(answers, default=float).encode())
+        summarise(answers, work / _FIGURE)
 
 
 def summarise(answers: dict[str, list[Curves]], path: Path) -> None:
@@ -76,4 +80,5 @@ def summarise(answers: dict[str, list[Curves]], path: Path) -> None:
         axes.set(**{"ylabel": "save rate"} | _QUESTIONS[question])
         axes.minorticks_off()
         axes.legend(fontsize="small")
-    figure.savefig(path, dpi=80)
+    with draft_of(path) as draft:
+        figure.savefig(draft, dpi=80)

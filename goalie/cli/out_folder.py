@@ -1,20 +1,76 @@
-"""The --out folder, which is never written over unasked."""
+"""The --out folder. goalie replaces only what it made, and only once the new work is whole."""
 
+import os
+import re
+import shutil
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from goalie_core.errors import GoalieError
+from goalie_learning.checkpoint import CHECKPOINT, load_checkpoint
+from goalie_learning.training import METRICS, POLICY, REPORT
+
+_DRAFT = ".unfinished"
+_SIGNATURES = {
+    CHECKPOINT: rb"test_save_rate",
+    POLICY: rb"action_speeds",
+    METRICS: rb"\A(steps,seconds,shots|labels,seconds),save_rate,",
+    REPORT: rb": goalie run</title>",
+    "sweep.csv": rb"\Asetting,seeds,test_save_rate,",
+    "results.json": rb'"steps_to_good_rate"|"first_policy"',
+}
+"""What shows that a file is goalie's own, whichever release wrote it."""
 
 
-def claim(arguments: Namespace) -> Path:
+def run_files(folders: Iterable[Path | str]) -> list[Path]:
+    names = (CHECKPOINT, POLICY, METRICS, REPORT)
+    return [Path(folder, name) for folder in folders for name in names]
+
+
+def work_in_progress(out: Path) -> Path:
+    return out / _DRAFT if (out / _DRAFT).is_dir() else out
+
+
+@contextmanager
+def claimed(arguments: Namespace, outputs: Iterable[Path]) -> Iterator[Path]:
+    """Gives the folder to work in. `outputs` are the files that will be written, relative to it."""
     out: Path = arguments.out
     ways = [way for way in ("resume", "overwrite") if way in arguments]
-    try:
-        if out.exists() and any(out.iterdir()) and not any(getattr(arguments, way) for way in ways):
+    in_use = out.exists() and any(out.iterdir())
+    if in_use and not any(getattr(arguments, way) for way in ways):
+        advice = f"choose another --out, or add --{' or --'.join(ways)}"
+        raise GoalieError(f"{out} already exists: {advice}")
+    for path in (out / name for name in outputs):
+        if os.path.lexists(path) and not _is_goalies(path):
             raise GoalieError(
-                f"{out} already exists: choose another --out, or add --{' or --'.join(ways)}"
+                f"goalie did not make {path}, so will not replace it: choose another --out"
             )
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise GoalieError(f"{out}: {error.strerror}") from None
-    return out
+    if in_use and arguments.overwrite:
+        shutil.rmtree(out / _DRAFT, ignore_errors=True)
+        (out / _DRAFT).mkdir()
+    out.mkdir(parents=True, exist_ok=True)
+    work = work_in_progress(out)
+    yield work
+    if work != out:
+        _move_in(work, out)
+
+
+def _is_goalies(path: Path) -> bool:
+    if path.suffix == ".png":
+        return _is_goalies(path.with_name("results.json"))
+    if path.suffix == ".yaml":  # only a run that learned from bags has a table file of its own
+        run = _is_goalies(path.with_name(CHECKPOINT)) and load_checkpoint(path.parent)
+        return bool(run and not run.plan.imitation and (run.origin.bags or run.real_steps))
+    return path.is_file() and bool(re.search(_SIGNATURES[path.name], path.read_bytes()))
+
+
+def _move_in(draft: Path, out: Path) -> None:
+    """The checkpoints go last, so that --resume can finish this too."""
+    files = [path for path in draft.rglob("[!.]*") if path.is_file()]
+    for path in sorted(files, key=lambda path: path.name == CHECKPOINT):
+        target = out / path.relative_to(draft)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(target)
+    shutil.rmtree(draft)

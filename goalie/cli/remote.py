@@ -2,15 +2,19 @@
 
 import time
 from argparse import Namespace
+from typing import Any
 
 import rclpy
 from std_srvs.srv import Trigger
 
 from goalie_core import topics
 from goalie_core.errors import GoalieError
+from goalie_core.network import elsewhere_hint
+from goalie_core.node import SteadyNode
 from goalie_core.process import ros_context
 
 _PATIENCE = 5.0
+_ASK_AGAIN_AFTER = 0.5  # seconds; a request that is sent while DDS is still discovering can be lost
 
 
 def arm(_: Namespace) -> None:
@@ -22,20 +26,26 @@ def stop(_: Namespace) -> None:
 
 
 def _call(service: str) -> None:
+    """A refused arm is final, since asking again could outlast a stop. A refused stop is not."""
     with ros_context():
-        node = rclpy.create_node("goalie_remote")
+        node = SteadyNode("goalie_remote")
         client = node.create_client(Trigger, f"{topics.ROBOT_NAMESPACE}/{service}")
-        answer, deadline = None, time.monotonic() + _PATIENCE
-        # A request that is sent while DDS is still discovering can be lost, so ask again.
-        while answer is None and time.monotonic() < deadline:
-            if client.service_is_ready():
-                future = client.call_async(Trigger.Request())
-                rclpy.spin_until_future_complete(node, future, timeout_sec=0.5)
-                answer = future.result()
-            time.sleep(0.005)
+        requests, answers = list[Any](), list[Any]()
+        asked_at, deadline = 0.0, time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline and not any(
+            each.success or service == topics.ARM for each in answers
+        ):
+            if client.service_is_ready() and time.monotonic() - asked_at > _ASK_AGAIN_AFTER:
+                requests.append(client.call_async(Trigger.Request()))
+                asked_at = time.monotonic()
+            rclpy.spin_once(node, timeout_sec=0.005)
+            answers = [each.result() for each in requests if each.done()]
         node.destroy_node()
-    if answer is None:
-        raise GoalieError("no robot answers: is `goalie robot` running, with this ROS_DOMAIN_ID?")
-    if not answer.success:
-        raise GoalieError(f"cannot {service}: {answer.message}")
-    print(answer.message)
+    if not answers:
+        cause = (
+            "its drive is frozen or has died" if requests else f"none is found{elsewhere_hint()}"
+        )
+        raise GoalieError(f"cannot {service}, since no robot answers: {cause}")
+    if not answers[-1].success:
+        raise GoalieError(f"cannot {service}: {answers[-1].message}")
+    print(answers[-1].message)

@@ -10,6 +10,8 @@ from typing import Any
 import cv2
 
 from goalie.bags.annotation import filmed
+from goalie.bags.reader import is_bag
+from goalie.bags.recorded_table import table_for
 from goalie.bags.replay import Frame, Replay
 from goalie.bags.tracks import tracked
 from goalie_core.errors import GoalieError
@@ -21,7 +23,12 @@ from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 
 def run(arguments: Namespace) -> None:
     cv2.setNumThreads(1)
-    table, policy = load_table(arguments.table), Policy(arguments.policy or SHIPPED_POLICY)
+    table = arguments.table and load_table(arguments.table, to_play=False)
+    if is_bag(arguments.footage):
+        table = table_for([arguments.footage], table, by_camera=True)
+    elif table is None:
+        raise GoalieError("a video needs a --table")
+    policy = Policy(arguments.policy or SHIPPED_POLICY)
     replay = Replay(arguments.footage, table, policy, arguments.topic)
     frames = replay.frames()
     with ExitStack() as outputs:  # so that Ctrl-C leaves no unfinished file
@@ -46,8 +53,7 @@ def _report(frames: Iterator[Frame], replay: Replay, table: Table, arguments: Na
             compared.clear()
             if not arguments.json:
                 print(_described(len(shots), shots[-1]))
-    if frame is None:
-        raise GoalieError(f"{arguments.footage}: no frame is of use: {replay.first_fault}")
+    assert frame  # or the replay would have raised
     if replay.skipped:
         print(
             f"goalie: skipped {replay.skipped} messages, the first because {replay.first_fault}",
@@ -56,6 +62,12 @@ def _report(frames: Iterator[Frame], replay: Replay, table: Table, arguments: Na
     if not with_ball or (replay.is_video and not table.camera.in_colour):
         print(f"goalie: {_looked_for(table, frame.sighting.view)}", file=sys.stderr)
     saves = sum(shot["outcome"] == "save" for shot in shots)
+    if (calls := replay.recorded_calls) and calls != [shot["outcome"] for shot in shots]:
+        print(
+            f"goalie: at the time, the referee counted {calls.count('save')} saves in {len(calls)} "
+            "shots. If that is far from this count, the table file is not the recording's",
+            file=sys.stderr,
+        )
     rate = saves / max(len(shots), 1)
     result = {
         "shots": len(shots),

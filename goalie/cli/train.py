@@ -6,41 +6,83 @@ from pathlib import Path
 
 import torch
 
-from goalie.cli.out_folder import claim
+from goalie.cli.out_folder import claimed, run_files, work_in_progress
 from goalie_core.errors import GoalieError
+from goalie_core.table import Table
 from goalie_core.table_file import load_table
-from goalie_learning.checkpoint import Checkpoint, load_checkpoint
-from goalie_learning.plan import make_plan
-from goalie_learning.training import POLICY, begin, clear, publish, train
+from goalie_learning.checkpoint import Checkpoint, Origin, load_checkpoint
+from goalie_learning.plan import Plan, make_plan
+from goalie_learning.training import POLICY, begin, publish, train
+
+_REFITTED_TABLE = "table.yaml"
 
 
 def run(arguments: Namespace) -> None:
     torch.set_num_threads(arguments.threads)
     _check_device(arguments.device)
     try:
-        if arguments.task or arguments.table:
+        if arguments.task or arguments.table or arguments.bag:
             _train_stages(arguments)
         elif arguments.resume:
-            _finish(load_checkpoint(arguments.out), arguments.out, arguments.device)
+            checkpoint = load_checkpoint(work_in_progress(arguments.out))
+            with claimed(arguments, run_files(["."])) as work:
+                _finish(checkpoint, work, arguments.out, arguments.device)
         else:
-            raise GoalieError("say what to train on: --task paper, or --table FILE")
+            raise GoalieError("say what to train on: --task paper, --table FILE, or --bag BAG")
     except KeyboardInterrupt:
-        print("goalie: stopped; the same command with --resume carries on", file=sys.stderr)
+        again = "in place of --overwrite " * arguments.overwrite
+        print(f"goalie: stopped; the same command with --resume {again}carries on", file=sys.stderr)
         raise
 
 
 def _train_stages(arguments: Namespace) -> None:
     """Each look starts from the one before. The last is in --out, the others in folders there."""
-    table = arguments.table and load_table(arguments.table)
-    parent = arguments.parent and load_checkpoint(arguments.parent)
-    lessons = None
+    out, table = arguments.out, arguments.table and load_table(arguments.table)
+    parent, parent_name = arguments.parent and load_checkpoint(arguments.parent), arguments.parent
+    lessons, table_file = None, arguments.table
     if arguments.bag:
-        from goalie.bags.fine_tuning import (
-            Lessons,  # which brings bag and SciPy libraries, slow to load
-        )
+        if arguments.task:
+            raise GoalieError("--bag learns a table, so it cannot go with --task")
+        # Here, since it brings bag and SciPy libraries that are slow to load.
+        from goalie.bags.fine_tuning import Lessons
 
         lessons = Lessons(table, arguments.bag)
-        table = lessons.table
+        table, table_file = lessons.table, out / _REFITTED_TABLE
+    plans = _plans(arguments, table, parent)
+    stages = [*(f"{number}-{plan.look}" for number, plan in enumerate(plans[:-1], 1)), "."]
+    outputs = run_files(stages) + [Path(_REFITTED_TABLE)] * bool(lessons)
+    with claimed(arguments, outputs) as work:
+        for plan, stage in zip(plans, stages, strict=True):
+            origin = Origin(
+                folder=str(out / stage),
+                table=str(table_file or ""),
+                parent=str(parent_name or ""),
+                bags=list(map(str, arguments.bag)),
+            )
+            checkpoint = begin(plan, parent, work / stage, origin)
+            if lessons:
+                lessons.give_to(checkpoint)
+                checkpoint.save(work)  # which shows that the table file beside it is the run's
+                lessons.write_table(work / _REFITTED_TABLE, arguments.table)
+            _finish(checkpoint, work / stage, out / stage, arguments.device)
+            if lessons:
+                is_worse = parent and lessons.is_worse(checkpoint, parent)
+                _recommend(arguments.parent if is_worse else None, out)
+            parent, parent_name = checkpoint, out / stage
+
+
+def _recommend(better_parent: Path | None, out: Path) -> None:
+    """The refitted table file in any case, since the drive brakes by its figures."""
+    policy = out / POLICY
+    if better_parent:
+        policy = (better_parent if better_parent.is_dir() else better_parent.parent) / POLICY
+        if policy.resolve() == (out / POLICY).resolve():
+            raise GoalieError(f"the new policy scores worse, so {out} is as it was")
+        print("goalie: the new policy scores worse, so keep to the old one", file=sys.stderr)
+    print(f"Play with: goalie robot --table {out / _REFITTED_TABLE} --policy {policy}")
+
+
+def _plans(arguments: Namespace, table: Table | None, parent: Checkpoint | None) -> list[Plan]:
     plans, earlier = [], parent.plan if parent else None
     for look in arguments.look.split(","):
         earlier = make_plan(
@@ -59,27 +101,18 @@ def _train_stages(arguments: Namespace) -> None:
         raise GoalieError("--freeze needs trained convolutions: give --from, or several looks")
     if parent:
         parent.network(plans[0])  # fails before anything is written if the shapes differ
-    claim(arguments)
-    folders = [arguments.out / f"{stage}-{plan.look}" for stage, plan in enumerate(plans[:-1], 1)]
-    folders.append(arguments.out)
-    for folder in folders if arguments.overwrite else ():
-        clear(folder)  # all at once, or a later --resume could take an old stage for a new one
-    for plan, folder in zip(plans, folders, strict=True):
-        checkpoint = begin(plan, parent, folder, arguments.resume)
-        if lessons:
-            lessons.give_to(checkpoint, arguments.table, folder)
-        _finish(checkpoint, folder, arguments.device)
-        if lessons and parent:
-            lessons.compare(parent, checkpoint)
-        parent = checkpoint
+    return plans
 
 
-def _finish(checkpoint: Checkpoint, folder: Path, device: str) -> None:
-    train(checkpoint, folder, device)
-    score, until = publish(checkpoint, folder), checkpoint.plan.until
+def _finish(checkpoint: Checkpoint, work: Path, folder: Path, device: str) -> None:
+    train(checkpoint, work, device)
+    score, until = publish(checkpoint, work), checkpoint.plan.until
     print(f"{folder / POLICY} saves {score.rate:.2%} of {score.shots:,} unseen shots")
     if until and checkpoint.metrics[-1]["save_rate"] < until:
         print(f"goalie: the run ended before it reached {until:.2%}", file=sys.stderr)
+    elif checkpoint.steps and not len(checkpoint.outcomes):
+        advice = "raise steps, or lower lanes"
+        print(f"goalie: no shot ended, so nothing was learned: {advice}", file=sys.stderr)
 
 
 def settings(pairs: list[str]) -> dict[str, str]:

@@ -9,9 +9,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from goalie.graph.nodes import NodeSpec
+from goalie.graph.nodes import NodeSpec, environment
 from goalie_core.errors import GoalieError, require_extra
-from goalie_core.process import LAUNCHER_PID, StopRequest
+from goalie_core.process import StopRequest
 
 _GRACE = 5.0
 
@@ -48,35 +48,26 @@ def started(graph: list[NodeSpec]) -> Iterator[Running]:
         for process in running.values():
             process.terminate()
             process.send_signal(signal.SIGCONT)  # or a suspended one would not notice
-        for node, process in zip(graph, running.values(), strict=False):
-            if node.if_killed:  # first, so that no other node's ending delays it
-                clean_up_after(node, _end(process))
         for process in running.values():
             _end(process)
-
-
-def clean_up_after(node: NodeSpec, status: int) -> None:
-    # SIGTERM kills only a node that has not begun, and so has nothing to clean up.
-    if node.if_killed and status < 0 and status != -signal.SIGTERM:
-        _start(node.if_killed).wait()
 
 
 def _start(node: NodeSpec) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         command_line(node),
         stdin=subprocess.DEVNULL,
-        env=os.environ | {LAUNCHER_PID: str(os.getpid())},
+        env=os.environ | environment(node),
         # Until a node has set its own handler, Ctrl-C would give a traceback.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
     )
 
 
-def _end(process: subprocess.Popen[bytes]) -> int:
+def _end(process: subprocess.Popen[bytes]) -> None:
     try:
-        return process.wait(_GRACE)
+        process.wait(_GRACE)
     except subprocess.TimeoutExpired:
         process.kill()
-        return process.wait()
+        process.wait()
 
 
 def command_line(node: NodeSpec) -> list[str]:

@@ -8,14 +8,18 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from goalie.graph.options import GraphOptions, PlayOptions, ReplayOptions, RobotOptions, SimOptions
 from goalie_core import topics
+from goalie_core.claims import claim_node
 from goalie_core.errors import GoalieError
 from goalie_core.lens import lens_of
+from goalie_core.network import OPEN_NETWORK
+from goalie_core.process import LAUNCHER_PID
 from goalie_core.reference import read_reference
+from goalie_core.shot import require_shots_to_arrive
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_core.view import view_of
@@ -30,7 +34,6 @@ MODULES = {
     "perception": "goalie_perception",
     "policy": "goalie_policy",
     "drive": "goalie_drive",
-    "halt": "goalie_drive.halt",
     "recorder": "goalie.bags.recorder",
     "page": "goalie.page",
     "player": "goalie.bags.player",
@@ -45,12 +48,16 @@ class NodeSpec:
     remaps: dict[str, str] = field(default_factory=dict)
     may_finish: bool = False
     """Whether it comes to an end by itself, as a video does."""
-    if_killed: NodeSpec | None = None
-    """What to run if it dies with no chance to clean up."""
+    open_network: bool = False
 
     @property
     def module(self) -> str:
         return MODULES[self.name]
+
+
+def environment(node: NodeSpec) -> dict[str, str]:
+    """What a launcher adds to its own for this node."""
+    return {LAUNCHER_PID: str(os.getpid())} | ({OPEN_NETWORK: "1"} if node.open_network else {})
 
 
 def sim_graph(options: SimOptions) -> list[NodeSpec]:
@@ -60,6 +67,7 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
         raise GoalieError("shots and seed must be whole numbers from 0 up")
     path = _absolute(options.table or DEFAULT_TABLE)
     table = _checked_table(path)
+    require_shots_to_arrive(table)
     if options.view == "camera":
         if table.camera.corners is None:
             raise GoalieError(
@@ -76,7 +84,7 @@ def sim_graph(options: SimOptions) -> list[NodeSpec]:
         *([] if ideal else [NodeSpec("perception", space, shared | {"any_scene": True})]),
         NodeSpec("policy", space, shared | _policy(options), ideal),
         NodeSpec("drive", space, shared | {"arm": True}),
-        *_recorder(options, table, space, {"lockstep": options.fast, "camera": not ideal}, ideal),
+        *_recorder(options, space, shared | {"camera": not ideal}, ideal),
         _page(options, space, shared | {"simulated": True, "camera": not ideal}, ideal),
     ]
     return _chosen(graph, options)
@@ -98,14 +106,13 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
     diagnostics = {topics.DIAGNOSTICS: "/diagnostics"}
     seeing = diagnostics | {topics.IMAGE: topics.rooted(table.camera.topic)}
     driving = diagnostics | {topics.CMD_VEL: topics.rooted(table.motors.topic)}
-    halt = NodeSpec("halt", space, shared, driving)
     real: Parameters = {"real_motors": True, "arm": options.arm}
     graph = [
         *camera_graph(path, table),
         NodeSpec("perception", space, shared | {"announce": True}, seeing),
         NodeSpec("policy", space, shared | _policy(options), diagnostics),
-        NodeSpec("drive", space, shared | real, driving, if_killed=halt),
-        *_recorder(options, table, space, {}, seeing),
+        NodeSpec("drive", space, shared | real, driving),
+        *_recorder(options, space, shared, seeing),
         _page(options, space, shared, seeing),
     ]
     return _chosen(graph, options)
@@ -114,6 +121,11 @@ def robot_graph(options: RobotOptions) -> list[NodeSpec]:
 def replay_graph(options: ReplayOptions) -> list[NodeSpec]:
     """It has no drive, so nothing in it can reach a motor."""
     path = _absolute(options.table or DEFAULT_TABLE)
+    if options.bag:
+        # Here, since bag libraries are slow to load and a robot needs none.
+        from goalie.bags.recorded_table import table_file_for
+
+        path = str(table_file_for(Path(_absolute(options.bag)), Path(path), bool(options.table)))
     require_colours(_checked_table(path), with_rover=False)
     space, shared = private_namespace(options.namespace, "replay"), Parameters(table=path)
     played_topic = topics.rooted(options.topic or topics.RECORDED_PREFIX + topics.IMAGE)
@@ -170,15 +182,14 @@ def _policy(options: GraphOptions) -> Parameters:
 
 
 def _recorder(
-    options: PlayOptions, table: Table, space: str, parameters: Parameters, remaps: dict[str, str]
+    options: PlayOptions, space: str, parameters: Parameters, remaps: dict[str, str]
 ) -> list[NodeSpec]:
     if not options.record:
         return []
     folder = _absolute(options.record)
     if os.path.lexists(folder):
         raise GoalieError(f"{options.record} already exists, and a bag is never overwritten")
-    storing: Parameters = {"record": folder, "jpeg": table.camera.in_colour}
-    return [NodeSpec("recorder", space, parameters | storing, remaps)]
+    return [NodeSpec("recorder", space, parameters | {"record": folder}, remaps)]
 
 
 def _page(
@@ -193,4 +204,8 @@ def _chosen(graph: list[NodeSpec], options: GraphOptions) -> list[NodeSpec]:
     names, wanted = [node.name for node in graph], options.nodes.replace(",", " ").split()
     if unknown := set(wanted) - set(names):
         raise GoalieError(f"there is no node {min(unknown)!r}; this graph has {', '.join(names)}")
-    return [node for node in graph if node.name in [*wanted, "recorder"] or not wanted]
+    graph = [node for node in graph if node.name in [*wanted, "recorder"] or not wanted]
+    for node in reversed(graph):  # the node will claim it again, but the others would have begun
+        if node.name in topics.SOLE_NODES:
+            claim_node(node.namespace, node.name).close()
+    return [replace(node, open_network=options.open_network) for node in graph]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 PAGE_PORT = 8650
+OPEN_NETWORK_HELP = "reach other machines; anyone in the ROS domain there can then arm the rover"
 
 
 def _option(default: Any, description: str) -> Any:
@@ -15,6 +16,7 @@ class GraphOptions:
     policy: str = _option("", "a policy.onnx (default: the one that ships with goalie)")
     port: int = _option(PAGE_PORT, f"of the live page (default: {PAGE_PORT}, or any that is free)")
     nodes: str = _option("", "start only these nodes here, such as perception,policy")
+    open_network: bool = _option(False, OPEN_NETWORK_HELP)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class RobotOptions(PlayOptions):
 
 @dataclass(frozen=True)
 class ReplayOptions(GraphOptions):
-    table: str = _option("", "the table file (default: the built-in table)")
+    table: str = _option("", "the table file (default: the bag's, or the built-in table)")
     bag: str = _option("", "the bag to play (default: wait for `ros2 bag play`)")
     topic: str = _option("", "the bag's camera topic (default: a recording's, or the table's)")
     namespace: str = _option("", "for this replay's topics (default: one of its own)")

@@ -1,6 +1,5 @@
 """A graph as a launch description."""
 
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import fields
@@ -12,10 +11,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from goalie.graph.launcher import clean_up_after
-from goalie.graph.nodes import NodeSpec
+from goalie.graph.nodes import NodeSpec, environment
 from goalie_core.errors import GoalieError
-from goalie_core.process import LAUNCHER_PID
 
 
 def describe(options_class: Any, graph: Callable[[Any], list[NodeSpec]]) -> LaunchDescription:
@@ -40,10 +37,6 @@ def describe(options_class: Any, graph: Callable[[Any], list[NodeSpec]]) -> Laun
 
 
 def _action(node: NodeSpec) -> Node:
-    def on_exit(exited: Any, _: LaunchContext) -> Shutdown:
-        clean_up_after(node, exited.returncode)  # not as an action: none starts during a shutdown
-        return Shutdown(reason=f"the {node.name} node ended")
-
     values = {
         name: ParameterValue(value, value_type=type(value))
         for name, value in node.parameters.items()
@@ -56,7 +49,7 @@ def _action(node: NodeSpec) -> Node:
         namespace=node.namespace,
         parameters=[values],
         remappings=list(node.remaps.items()),
-        additional_env={LAUNCHER_PID: str(os.getpid())},
+        additional_env=environment(node),
         output="screen",
-        on_exit=on_exit,
+        on_exit=Shutdown(reason=f"the {node.name} node ended"),
     )

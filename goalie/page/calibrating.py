@@ -1,7 +1,7 @@
 """What the page shows during calibration: the camera, the corners, and what is found in it."""
 
 import time
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from goalie.page.server import Order, data_url
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
-from goalie_core.health import Level
 from goalie_core.images import size_of
 from goalie_core.table import Corners, Lens, Pixel, Table
 from goalie_core.view import View, field_outline, view_of
@@ -20,6 +19,11 @@ _LIFT = (255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
 _STRAIGHT_WIDTH = 240
 _MARGIN = 0.1  # of the field, on each side
 _GRID = 24  # the straightening is worked out on a grid this fine, and stretched
+
+
+class StopRequested(GoalieError):
+    def __init__(self) -> None:
+        super().__init__("stopped on request")
 
 
 class CalibrationPage:
@@ -33,24 +37,31 @@ class CalibrationPage:
         """Only then can the corners and colours be changed, or motion be allowed."""
         self.accepted: Table | None = None
         self.may_move = self.stopped = False
+        self.objection = ""
+        """Why the person is being asked again."""
+        self._ending: str | None = None
         self.show(table)
 
     def show(self, table: Table) -> None:
         self._table = table
         self._pixels: list[Pixel] = table.camera.corners.pixels if table.camera.corners else []
 
-    def snapshot(self) -> dict[str, Any]:
+    def tell_ending(self, ending: Literal["calibrated", "failed", "stopped"], news: str) -> None:
+        self._ending, self.news, self._notice, self.objection = ending, news, "", ""
+
+    def snapshot(self, viewer: str) -> dict[str, Any]:
         table = self._table
-        snapshot = {
+        snapshot: dict[str, Any] = {
             "mode": "calibration",
-            "health": [{"name": "calibration", "level": Level.OK, "message": self.news}],
+            "prompt": self.news,
+            "ending": self._ending,
             "corners": self._pixels,
             "asking": self.asking,
-            "notice": self._notice,
+            "notice": self._notice or self.objection,
         }
         if table.camera.in_colour:
             snapshot["colours"] = {"ball": table.ball.colour, "marker": table.rover.marker_colour}
-        if (picture := self.picture) is None:
+        if (picture := self.picture) is None or self._ending:
             return snapshot
         # Behind its filter an infra-red camera is nearly blind to the walls, so the dark is lifted.
         shown = picture if table.camera.in_colour else np.asarray(cv2.LUT(picture, _LIFT), np.uint8)
@@ -67,7 +78,7 @@ class CalibrationPage:
         except GoalieError as error:
             return snapshot | {"notice": str(error)}
 
-    def obey(self, order: Order) -> None:
+    def obey(self, order: Order, viewer: str) -> None:
         self.stopped |= order.do == "stop"
         if not self.asking:
             return

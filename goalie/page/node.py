@@ -14,8 +14,8 @@ from geometry_msgs.msg import Point32, Polygon, PoseStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image, Joy
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 
+from goalie.page.drive_remote import DriveRemote
 from goalie.page.server import Order, PageServer, data_url
 from goalie_core import topics
 from goalie_core.errors import GoalieError
@@ -25,12 +25,14 @@ from goalie_core.images import picture_of, size_of
 from goalie_core.lens import lens_from_message, lens_of, plain_lens
 from goalie_core.node import GoalieNode
 from goalie_core.scene import Sketcher, rover_outline
-from goalie_core.view import View, field_corners, field_outline, view_of
+from goalie_core.shot import objection_to_drag
+from goalie_core.view import Point, View, field_corners, field_outline, view_of
 from goalie_core.wire import read_pose
 from goalie_perception.feed import CameraFeed
 
 _WATCHED = {topics.OBSERVATION: Image, topics.ROVER_POSE: PoseStamped, topics.ACTION: Joy}
-_SILENT_AFTER = 3.0
+_SILENT_AFTER = 1.5  # seconds; each node reports once a second
+_SHOT_NEWS_FOR = 3.0
 _STALLED_AFTER = 1.5
 _IDEAL_ZOOM = 12
 
@@ -49,7 +51,8 @@ class PageNode(GoalieNode):
         self._outcomes: deque[str] = deque(maxlen=24)
         self._shots = self._saves = 0
         self._statuses: dict[str, tuple[float, Any]] = {}
-        self._notice, self._looked_at = "", -math.inf
+        self._looked_at = -math.inf
+        self._shot_news = (-math.inf, "")
         self._view: View | None = None
 
         self._feed = CameraFeed(
@@ -60,9 +63,7 @@ class PageNode(GoalieNode):
         self.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, 10)
         self._joystick = self.create_publisher(Joy, topics.JOY, 1)
         self._shooter = self.create_publisher(Polygon, topics.SHOT, 1)
-        self._drive = {
-            name: self.create_client(Trigger, name) for name in (topics.ARM, topics.STOP)
-        }
+        self._drive = DriveRemote(self)
         self._server = PageServer(
             self, self.parameter("port", 0, "To serve on. If it is taken, any other.")
         )
@@ -97,10 +98,19 @@ class PageNode(GoalieNode):
             if name := self.neighbour(status):
                 self._statuses = self._statuses | {name: (time.monotonic(), status)}
 
-    def snapshot(self) -> dict[str, Any]:
+    def _values(self) -> dict[str, str]:
+        """Only of the nodes that are still reporting."""
+        return {
+            each.key: each.value
+            for heard_at, status in self._statuses.values()
+            if time.monotonic() - heard_at < _SILENT_AFTER
+            for each in status.values
+        }
+
+    def snapshot(self, viewer: str) -> dict[str, Any]:
         self._looked_at = time.monotonic()
-        action, statuses = self._fresh(topics.ACTION), self._statuses
-        values = {each.key: each.value for _, status in statuses.values() for each in status.values}
+        action, statuses, values = self._fresh(topics.ACTION), self._statuses, self._values()
+        is_driver = values.get("hand") == viewer
         in_play = action and any(action.buttons)
         snapshot = {
             "mode": "simulation" if self._simulated else "robot",
@@ -108,12 +118,25 @@ class PageNode(GoalieNode):
             "health": [_described(name, *heard) for name, heard in sorted(statuses.items())],
             "values": values,
             "scores": np.nan_to_num(action.axes[1:]).tolist() if in_play else [],
-            "notice": self._notice,
+            "notice": self._drive.notice(values.get("armed") == "true") or self._news(),
+            "you_drive": is_driver,
+            "rightwards": self._rightwards(),
         }
         try:
             return snapshot | self._pictures(values.get("corners"))
         except GoalieError:  # perception meets the same fault, and its diagnostic names it
             return snapshot
+
+    def _news(self) -> str:
+        told_at, news = self._shot_news
+        return news if time.monotonic() - told_at < _SHOT_NEWS_FOR else ""
+
+    def _rightwards(self) -> list[float]:
+        """The way that +x runs on the screen, along the rover's line."""
+        corners = self._table.camera.corners
+        if corners is None or not self._with_camera:
+            return [1, 0]
+        return list(np.subtract(corners.near_right, corners.near_left))
 
     def _pictures(self, moved: str | None) -> dict[str, Any]:
         """`moved` is where perception says that the corners are, if the camera was knocked."""
@@ -151,26 +174,31 @@ class PageNode(GoalieNode):
         picture = cv2.resize(observation, (side, side), interpolation=cv2.INTER_NEAREST)
         return np.asarray(picture), view
 
-    def obey(self, order: Order) -> None:
-        if service := self._drive.get(order.do):
-            self._notice = "The drive has not answered."
-            service.call_async(Trigger.Request()).add_done_callback(self._on_answer)
+    def obey(self, order: Order, viewer: str) -> None:
+        if order.do == "stop":
+            self._drive.stop()
+        elif order.do == "arm":
+            self._drive.arm(drive_is_there="armed" in self._values())
         elif order.do in ("drive", "release"):
             # As a joystick would say it: left is positive, and its first button holds the rover.
             joy = Joy(axes=[-order.share], buttons=[int(order.do == "drive")])
-            joy.header.frame_id = "page"
+            joy.header.frame_id = viewer
             self._joystick.publish(joy)
         elif order.do == "shoot" and len(order.pixels) == 2 and self._view and self._simulated:
-            self._shooter.publish(
-                Polygon(points=[Point32(x=x, y=y) for x, y in self._view.to_table(order.pixels)])
-            )
+            self._shoot(*self._view.to_table(order.pixels))
 
-    def _on_answer(self, future: Any) -> None:
-        answer = future.result()
-        self._notice = "" if answer.success else f"Cannot arm: {answer.message}"
+    def _shoot(self, start: Point, end: Point) -> None:
+        fault, action = objection_to_drag(self._table, start, end), self._fresh(topics.ACTION)
+        waits = "Your shot will follow this one." if action and any(action.buttons) else ""
+        self._shot_news = (time.monotonic(), f"No shot: {fault}." if fault else waits)
+        if not fault:
+            self._shooter.publish(Polygon(points=[Point32(x=x, y=y) for x, y in (start, end)]))
 
     def status(self) -> Status:
         return Status(Level.OK, f"serving {self._server.address}")
+
+    def close(self) -> None:
+        self._server.close()
 
 
 def _described(name: str, heard_at: float, status: Any) -> dict[str, Any]:

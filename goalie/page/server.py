@@ -5,6 +5,9 @@ import base64
 import socket
 import sys
 import threading
+import time
+import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -22,6 +25,8 @@ _FILES = {
     "/page.css": "page.css",
     "/page.js": "page.js",
     "/field.js": "field.js",
+    "/link.js": "link.js",
+    "/driving.js": "driving.js",
 }
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 _HEADERS = {
@@ -31,6 +36,7 @@ _HEADERS = {
 _MOST_VIEWERS = 8
 _LARGEST_MESSAGE = 4096
 _WIDEST_PICTURE = 800
+_OLDEST_ORDER = 1.0  # seconds since the snapshot on which a person chose to move the rover
 
 
 class Order(pydantic.BaseModel, allow_inf_nan=False):
@@ -41,28 +47,45 @@ class Order(pydantic.BaseModel, allow_inf_nan=False):
     ]
     share: float = pydantic.Field(0, ge=-1, le=1)
     pixels: list[Pixel] = pydantic.Field([], max_length=4)
+    seen: float | None = None
+    """The `time` of the snapshot that the page was showing."""
+
+    @property
+    def is_stale(self) -> bool:
+        """A link that has stalled delivers old orders. A stop is never too old."""
+        moves = self.do in ("arm", "drive", "release", "shoot")
+        return moves and self.seen is not None and time.monotonic() - self.seen > _OLDEST_ORDER
 
 
 class Source(Protocol):
-    """Both methods are called from the server's thread."""
+    """Both methods are called from the server's thread. `viewer` names one open page."""
 
-    def snapshot(self) -> dict[str, Any]: ...
+    def snapshot(self, viewer: str) -> dict[str, Any]: ...
 
-    def obey(self, order: Order) -> None: ...
+    def obey(self, order: Order, viewer: str) -> None: ...
 
 
 class PageServer:
     """A browser asks for each snapshot, so a slow one builds up no queue."""
 
     def __init__(self, source: Source, port: int) -> None:
-        self._source, self._viewers = source, 0
+        self._source, self._viewers = source, dict[str, web.WebSocketResponse]()
+        self._closing = threading.Event()
         try:
             listener = socket.create_server(("127.0.0.1", port))
         except OSError:
             listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        threading.Thread(target=asyncio.run, args=[self._serve(listener)], daemon=True).start()
+        self._thread = threading.Thread(
+            target=asyncio.run, args=[self._serve(listener)], daemon=True
+        )
+        self._thread.start()
         print(f"The live page is at {self.address}", file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        """Each page gets a last snapshot, and the source gets no more orders."""
+        self._closing.set()
+        self._thread.join(_OLDEST_ORDER)
 
     async def _serve(self, listener: socket.socket) -> None:
         app = web.Application(middlewares=[_own_page_only])
@@ -72,27 +95,38 @@ class PageServer:
         runner = web.AppRunner(app, access_log=None)
         await runner.setup()
         await web.SockSite(runner, listener).start()
-        await asyncio.Event().wait()
+        while not self._closing.is_set():
+            await asyncio.sleep(0.1)
+        for viewer in list(self._viewers):
+            with suppress(ConnectionError, KeyError):
+                await self._show(viewer)
+
+    async def _show(self, viewer: str) -> None:
+        snapshot = self._source.snapshot(viewer) | {"time": time.monotonic()}
+        await self._viewers[viewer].send_json(snapshot)
 
     async def _converse(self, request: web.Request) -> web.WebSocketResponse:
-        if self._viewers >= _MOST_VIEWERS:
+        if len(self._viewers) >= _MOST_VIEWERS:
             raise web.HTTPServiceUnavailable(text=f"at most {_MOST_VIEWERS} pages can be open")
         browser = web.WebSocketResponse(max_msg_size=_LARGEST_MESSAGE, heartbeat=10, compress=False)
         await browser.prepare(request)
-        self._viewers += 1
+        viewer = f"page {uuid.uuid4().hex[:8]}"
+        self._viewers[viewer] = browser
         try:
             async for message in browser:
                 order = Order.model_validate_json(
                     message.data if message.type == WSMsgType.TEXT else ""
                 )
+                if self._closing.is_set() or order.is_stale:
+                    continue
                 if order.do == "look":
-                    await browser.send_json(self._source.snapshot())
+                    await self._show(viewer)
                 else:
-                    self._source.obey(order)
+                    self._source.obey(order, viewer)
         except (pydantic.ValidationError, ConnectionError):
             await browser.close()
         finally:
-            self._viewers -= 1
+            del self._viewers[viewer]
         return browser
 
 

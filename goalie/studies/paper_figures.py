@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from goalie_core.field import Picture
+from goalie_core.files import draft_of
 from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_learning.checkpoint import Checkpoint
 from goalie_perception.pipeline import Perception
@@ -41,7 +42,8 @@ def draw_figures(runs: dict[str, Checkpoint], path: Path) -> None:
         after[column].legend()
     _shots(shots[0], runs["control"], "9. Each shot, staying on the plain look", 0.98)
     _shots(shots[1], runs["switch"], "10. Each shot, after the switch", 0.97)
-    figure.savefig(path, dpi=80)
+    with draft_of(path) as draft:
+        figure.savefig(draft, dpi=80)
 
 
 def _look(name: str) -> Picture:

@@ -24,10 +24,12 @@ export class Field {
   }
 
   async draw({ picture, size, outline, rover, ball, markers }) {
-    const image = new Image();
+    const image = (this.newest = new Image());
+    if (!this.canvas.clientWidth) return;
     if (picture) {
       image.src = picture;
       await image.decode();
+      if (image !== this.newest) return;
       this.size = size;
       this.canvas.style.setProperty("--aspect", size[0] / size[1]);
     }

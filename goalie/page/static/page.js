@@ -1,37 +1,20 @@
+import { letGo, orient, wantsToDrive } from "./driving.js";
 import { CORNER_NAMES, Field } from "./field.js";
+import { connect, send } from "./link.js";
 
-const LOOK_EVERY = 50; // milliseconds
-const DRIVE_EVERY = 40;
 const GRAB_WITHIN = 24; // CSS pixels
 const PICKED_THINGS = { ball: "the ball", marker: "one of the rover's discs" };
-const ACTION_NAMES = ["← 1", "← ½", "← ¼", "still", "¼ →", "½ →", "1 →"];
+const SPEEDS = ["¼", "½", "1"];
+const NO_LINK = "goalie has ended, or the link to it is down. This page cannot stop the rover.";
+const NO_DRIVE = "The drive does not answer, so this page cannot stop the rover.";
+const OTHER_DRIVER = "Another page or a joystick is driving.";
+const NOTHING_KNOWN = {
+  prompt: "", corners: [], health: [], values: {}, scores: [], score: { saves: "-", shots: "-", recent: [] },
+};
 
 const $ = (id) => document.getElementById(id);
 const field = new Field($("field"));
-let socket;
 let snapshot = {};
-
-function send(order) {
-  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(order));
-}
-
-function connect() {
-  socket = new WebSocket(`ws://${location.host}/live`);
-  socket.onopen = () => send({ do: "look" });
-  socket.onmessage = async ({ data }) => {
-    setTimeout(() => send({ do: "look" }), LOOK_EVERY);
-    snapshot = JSON.parse(data);
-    show(snapshot);
-    await field.draw(snapshot);
-  };
-  socket.onclose = () => {
-    letGo();
-    document.body.classList.add("offline");
-    setState("not connected", false);
-    $("notice").textContent = "goalie has ended, or the link to it is down. This page cannot stop the rover.";
-    setTimeout(connect, 1000);
-  };
-}
 
 // Showing
 
@@ -41,39 +24,70 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function setState(text, moving) {
+function setState(text, tone = "") {
   $("state").textContent = text;
-  $("state").classList.toggle("moving", moving);
+  $("state").className = `badge ${tone}`;
 }
 
-function show({ mode, notice, health }) {
-  document.body.dataset.mode = mode;
+function setPicture(id, picture) {
+  $(id).style.visibility = picture ? "" : "hidden";
+  if (picture) $(id).src = picture;
+  else $(id).removeAttribute("src");
+}
+
+function show(newest) {
+  snapshot = newest;
+  document.body.dataset.mode = snapshot.mode ?? "";
   document.body.classList.remove("offline");
-  $("notice").textContent = notice;
+  document.body.classList.toggle("ended", Boolean(snapshot.ending));
+  document.title = `goalie: ${snapshot.mode ?? "not connected"}`;
+  $("notice").textContent = snapshot.notice;
+  (snapshot.mode === "calibration" ? showCalibration : showPlay)(snapshot);
+  field.draw(snapshot);
+}
+
+// Nothing stays on the screen that could pass for the present.
+function showLoss() {
+  letGo();
+  if (snapshot.ending) return;
+  show({ ...NOTHING_KNOWN, mode: snapshot.mode, rightwards: snapshot.rightwards ?? [1, 0] });
+  document.body.classList.add("offline");
+  $("notice").textContent = NO_LINK;
+  setState("not connected", "bad");
+}
+
+function showDrive({ values, health, notice, you_drive: youDrive }) {
+  $("arm").disabled = !values.armed;
+  if (!values.armed) setState("no drive", "bad");
+  else if (values.armed === "false") setState("disarmed");
+  else setState(values.keeper === "person" ? (youDrive ? "you drive" : "another drives") : "armed", "good");
+  if (notice) return;
+  if (!values.armed && health.some(({ name }) => name === "drive")) $("notice").textContent = NO_DRIVE;
+  else if (values.keeper === "person" && !youDrive && wantsToDrive()) $("notice").textContent = OTHER_DRIVER;
+}
+
+function showPlay({ score, values, scores, observation, health, rightwards }) {
+  showDrive(snapshot);
+  field.corners = [];
   $("health").replaceChildren(
     ...health.map(({ name, level, message }) =>
       element("li", { className: `level-${level}` }, element("strong", {}, name), ` ${message}`),
     ),
   );
-  (mode === "calibration" ? showCalibration : showPlay)(snapshot);
-}
-
-function showPlay({ mode, score, values, scores, observation }) {
-  const armed = values.armed === "true";
-  setState(armed ? (values.keeper === "person" ? "you drive" : "armed") : "disarmed", armed);
-  document.title = `goalie: ${mode}`;
-  $("arm").disabled = false;
   $("saves").textContent = score.saves;
   $("shots").textContent = score.shots;
   $("recent").replaceChildren(...score.recent.map((each) => element("li", { className: each, title: each })));
   $("rate").textContent = values["frame rate"] ? `${Math.round(values["frame rate"])} fps` : "-";
   $("latency").textContent = values["latency (ms)"] ? `${values["latency (ms)"]} ms` : "-";
-  if (observation) $("observation").src = observation;
+  setPicture("observation", observation);
+
+  const [back, forth] = orient(rightwards);
+  const actionNames = [...SPEEDS.map((speed) => `${back} ${speed}`).reverse(), "still", ...SPEEDS.map((speed) => `${speed} ${forth}`)];
 
   // The differences between actions are small, so the bars span only those.
   const [worst, best] = [Math.min(...scores), Math.max(...scores)];
   $("scores").replaceChildren(
-    ...ACTION_NAMES.map((name, action) => {
+    ...actionNames.map((name, action) => {
       const value = scores[action];
       const bar = element("i", {});
       bar.style.width = `${value === undefined ? 4 : 4 + (96 * (value - worst)) / (best - worst || 1)}%`;
@@ -83,8 +97,10 @@ function showPlay({ mode, score, values, scores, observation }) {
   );
 }
 
-function showCalibration({ asking, corners, straight, colours }) {
-  setState(asking ? "waiting for you" : "calibrating", !asking);
+function showCalibration({ asking, corners, straight, colours, prompt, ending }) {
+  if (ending) setState(ending, { calibrated: "good", failed: "bad" }[ending]);
+  else setState(asking ? "waiting for you" : "calibrating", asking ? "" : "good");
+  $("prompt").textContent = prompt;
   if (grabbed === null && performance.now() > cornersSettleAt) field.corners = corners;
   const next = CORNER_NAMES[field.corners.length];
   if (!asking || next) pick(null);
@@ -99,7 +115,7 @@ function showCalibration({ asking, corners, straight, colours }) {
   }
   $("accept").disabled = !asking || Boolean(next);
   $("clear").disabled = $("arm").disabled = !asking;
-  if (straight) $("straight").src = straight;
+  setPicture("straight", straight);
 }
 
 // Corners, colours and shots
@@ -144,53 +160,4 @@ $("accept").onclick = () => send({ do: "accept", pixels: field.corners });
 for (const thing in PICKED_THINGS) $(thing).onclick = () => pick(picking === thing ? null : thing);
 $("clear").onclick = () => setCorners([]);
 
-// Driving. Each message is good for a moment only, so the rover stops whenever they do.
-
-const KEY_DIRECTIONS = { ArrowLeft: -1, ArrowRight: 1 };
-const held = new Set();
-let halfSpeed = false;
-
-function drive() {
-  const share = [...held].reduce((sum, direction) => sum + direction, 0) * (halfSpeed ? 0.5 : 1);
-  if (held.size || $("alone").checked) send({ do: "drive", share });
-}
-
-function hold(direction, down) {
-  if (down) held.add(direction);
-  else if (held.delete(direction) && !held.size && !$("alone").checked) send({ do: "release" });
-  drive();
-}
-
-// This sends no release, which would hand the rover to the policy when nobody is looking.
-function letGo() {
-  if (held.size || $("alone").checked) send({ do: "drive", share: 0 });
-  held.clear();
-  $("alone").checked = false;
-}
-
-function stop() {
-  held.clear();
-  send({ do: "stop" });
-}
-
-onkeydown = onkeyup = (event) => {
-  halfSpeed = event.shiftKey;
-  if (event.code === "Space") {
-    event.preventDefault(); // or it would also press the focused button, which may be Arm
-    if (event.type === "keydown") stop();
-  } else if (event.key in KEY_DIRECTIONS) {
-    event.preventDefault();
-    if (!event.repeat) hold(KEY_DIRECTIONS[event.key], event.type === "keydown");
-  }
-};
-for (const [id, direction] of [["left", -1], ["right", 1]]) {
-  $(id).onpointerdown = () => hold(direction, true);
-  $(id).onpointerup = $(id).onpointerleave = $(id).onpointercancel = () => hold(direction, false);
-}
-$("alone").onchange = () => $("alone").checked || send({ do: "release" });
-$("alone").checked = false; // a browser may restore it after a reload
-$("arm").onclick = () => send({ do: "arm" });
-$("stop").onclick = $("stop").onpointerdown = stop;
-onblur = onpagehide = document.onvisibilitychange = letGo;
-setInterval(drive, DRIVE_EVERY);
-connect();
+connect(show, showLoss);

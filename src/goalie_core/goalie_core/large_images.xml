@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- For a process that publishes images. Fast DDS gives it 512 kB of shared memory by default,
      and a larger frame often overwrites its own start before a subscriber has read it.
-     A profile cannot include another, so the announcements repeat nodes.xml, which says why. -->
+     Frequent announcements keep a process that joins the domain from stalling it. -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>

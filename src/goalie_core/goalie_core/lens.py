@@ -70,10 +70,13 @@ def lens_from_info(
 
 
 def lens_from_message(info: Any) -> Lens | None:
-    size = (info.width, info.height)
-    return lens_from_info(
-        info.distortion_model, size, info.k.tolist(), info.d.tolist(), "camera_info"
-    )
+    """For the pictures as they are sent: the sensor's region of interest, binned."""
+    roi, (fx, _, cx, _, fy, cy, *_) = info.roi, info.k.tolist()
+    across, down = info.binning_x or 1, info.binning_y or 1
+    size = ((roi.width or info.width) // across, (roi.height or info.height) // down)
+    cx, cy = (cx - roi.x_offset + 0.5) / across - 0.5, (cy - roi.y_offset + 0.5) / down - 0.5
+    matrix = [fx / across, 0, cx, 0, fy / down, cy, 0, 0, 1] if any(info.k) else [0.0] * 9
+    return lens_from_info(info.distortion_model, size, matrix, info.d.tolist(), "camera_info")
 
 
 def read_lens(path: Path | str) -> Lens | None:

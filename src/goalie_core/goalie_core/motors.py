@@ -47,6 +47,18 @@ def keep_off_walls(
     return max(target, -wall_limit(reach + x, -speed, top_speed, lag, period))
 
 
+def keep_coasting_off_walls(
+    target: float, rest_x: float, reach: float, top_speed: float, seconds_left: float
+) -> float:
+    """Limit a target speed, so that a rover whose motors stop in `seconds_left` meets no wall.
+
+    `rest_x` is where it would coast to now. That point moves at exactly the target speed.
+    """
+    room = reach - WALL_CLEARANCE
+    target = min(max(target, (-room - rest_x) / seconds_left), (room - rest_x) / seconds_left)
+    return min(max(target, -top_speed), top_speed)
+
+
 class Wheels:
     """Converts between the (left, right) motor commands and the (far, near) wheel speeds.
 

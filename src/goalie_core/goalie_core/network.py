@@ -1,46 +1,96 @@
-"""Who can reach goalie's topics, and how Fast DDS carries them."""
+"""Who can reach goalie's topics. Whoever can reach the drive can arm it, so by default no one."""
 
 import importlib.metadata
 import os
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-NODES = Path(__file__).with_name("nodes.xml")
+from goalie_core.dds_profile import CYCLONE_ON_LOOPBACK, fast_dds_profile
+from goalie_core.errors import GoalieError
+
+OPEN_NETWORK = "GOALIE_OPEN_NETWORK"
+"""The variable that --open-network sets to 1. Then ROS's own settings say who can connect."""
 LARGE_IMAGES = Path(__file__).with_name("large_images.xml")
+"""A Fast DDS profile for other people's camera drivers."""
+
 _KILTED_RCLPY = 9
-_THIS_MACHINE = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
-_SET_BY_SOURCING_ROS = ("SUBNET", "0")
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_OWN_PROFILE = "goalie-dds-"
+_WAYS_OUT = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS2_EASY_MODE",
+    "FASTDDS_ENVIRONMENT_FILE",
+)
+_ZENOH_ON_LOOPBACK = """ZENOH_CONFIG_OVERRIDE='listen/endpoints=["tcp/127.0.0.1:7447"]'"""
 
 
-def keep_to_this_machine() -> None:
-    """Unless the user has chosen otherwise, since whoever can reach the drive can arm it.
-
-    Sourcing ROS opens the network for everyone, so there a choice also takes a ROS_DOMAIN_ID.
-    """
-    name = _range_variable()
-    by_sourcing = "ROS_VERSION" in os.environ and os.environ.get(name) in _SET_BY_SOURCING_ROS
-    if name not in os.environ or (by_sourcing and "ROS_DOMAIN_ID" not in os.environ):
-        os.environ[name] = _THIS_MACHINE[name]
+def is_open() -> bool:
+    return os.environ.get(OPEN_NETWORK) == "1"
 
 
-def elsewhere_hint() -> str:
-    """To end a message that says that another program's topic cannot be found."""
-    name = _range_variable()
-    closed = os.environ.get(name) == _THIS_MACHINE[name]
-    if not closed:
-        return ""
-    cause = f"started without {name}=1, or on" if name == "ROS_LOCALHOST_ONLY" else "on"
-    return f' ({cause} another machine? See "Two machines" in docs/table.md)'
+@contextmanager
+def configured(middleware: str, sends_images: bool = False) -> Iterator[None]:
+    """Start ROS within this. `middleware` is the name of the RMW implementation."""
+    if not is_open():
+        _close(middleware)
+    with tempfile.NamedTemporaryFile(prefix=_OWN_PROFILE, suffix=".xml", buffering=0) as profile:
+        profile.write(fast_dds_profile(not is_open(), sends_images).encode())
+        if "fastrtps" in middleware and not (is_open() and _has_own_profile()):
+            use_profile(Path(profile.name))
+        yield
 
 
-def _range_variable() -> str:
-    humble = os.environ.get("ROS_DISTRO") == "humble"
-    return "ROS_LOCALHOST_ONLY" if humble else "ROS_AUTOMATIC_DISCOVERY_RANGE"
+def _close(middleware: str) -> None:
+    if "cyclonedds" in middleware:
+        os.environ["CYCLONEDDS_URI"] = CYCLONE_ON_LOOPBACK
+    elif "fastrtps" not in middleware:
+        advice = f"start its router with {_ZENOH_ON_LOOPBACK}, then " * ("zenoh" in middleware)
+        raise GoalieError(
+            f"goalie cannot keep {middleware} to this machine: {advice}give --open-network"
+        )
+    for name in (*_WAYS_OUT, "ROS_LOCALHOST_ONLY"):
+        os.environ.pop(name, None)
+    # ROS's LOCALHOST range would add a transport that listens on every interface.
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="SYSTEM_DEFAULT", SKIP_DEFAULT_XML_FILE="1")
 
 
 def use_profile(profile: Path) -> None:
-    """Give Fast DDS one of goalie's profiles, unless the user has one of their own."""
-    old, new = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
-    # LARGE_IMAGES may have been exported for a camera driver.
-    if {os.environ.get(old), os.environ.get(new)} <= {None, str(LARGE_IMAGES)}:
-        renamed = int(importlib.metadata.version("rclpy").split(".")[0]) >= _KILTED_RCLPY
-        os.environ[new if renamed else old] = str(profile)
+    old, new = _PROFILE_VARIABLES
+    renamed = int(importlib.metadata.version("rclpy").split(".")[0]) >= _KILTED_RCLPY
+    os.environ.pop(old if renamed else new, None)
+    os.environ[new if renamed else old] = str(profile)
+
+
+def require_closed() -> None:
+    """Call it once there is a node. Fast DDS goes on, open, without a profile that it dislikes."""
+    if is_open() or not any(_OWN_PROFILE in each for each in _profiles()):
+        return
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError), socket.fromfd(descriptor, socket.AF_INET, socket.SOCK_DGRAM) as own:
+            is_ip = own.getsockopt(socket.SOL_SOCKET, socket.SO_DOMAIN) == socket.AF_INET
+            if is_ip and own.getsockname()[0] != "127.0.0.1":
+                raise GoalieError(
+                    "this Fast DDS cannot be kept to this machine: give --open-network, "
+                    "on a network that you trust"
+                )
+
+
+def elsewhere_hint() -> str:
+    """To end a message that says that another program cannot be found."""
+    domain = f"it needs ROS_DOMAIN_ID {os.environ.get('ROS_DOMAIN_ID') or 0}"
+    if is_open():
+        return f" ({domain}, and a discovery range that reaches this machine)"
+    return f" ({domain}; if it is on another machine, give --open-network)"
+
+
+def _profiles() -> list[str]:
+    return [os.environ[name] for name in _PROFILE_VARIABLES if name in os.environ]
+
+
+def _has_own_profile() -> bool:
+    """LARGE_IMAGES may have been exported for a camera driver, and a parent's is inherited."""
+    return any(each != str(LARGE_IMAGES) and _OWN_PROFILE not in each for each in _profiles())

@@ -1,16 +1,20 @@
 """What all goalie nodes share: described parameters, diagnostics and the spin loop."""
 
 import gc
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from goalie_core import topics
+from goalie_core.claims import claim_node
 from goalie_core.health import Level, Status
+from goalie_core.network import require_closed
 from goalie_core.process import StopRequest
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
@@ -20,9 +24,22 @@ Value = TypeVar("Value", str, int, float, bool)
 _QUIET_REPORTS = 2  # the other nodes are still starting
 
 
-class GoalieNode(Node):
+class SteadyNode(Node):
+    """Its timers go by the steady clock. ROS's own would wait out a clock that is set back."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        super().__init__(name, **options)
+        require_closed()
+
+    def create_timer(self, period: float, callback: Callable[[], object]) -> Any:
+        return super().create_timer(period, callback, clock=self._steady_clock)
+
+
+class GoalieNode(SteadyNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        self._place = claim_node(self.get_namespace(), name) if name in topics.SOLE_NODES else None
         self.finished = False
         self.lockstep = self.parameter(
             "lockstep", False, "Go by the simulator's stamps and lose no message, not by the clock."
@@ -55,15 +72,12 @@ class GoalieNode(Node):
     def close(self) -> None:
         """Called however the node ends, while it can still publish."""
 
-    def should_end(self, stop: StopRequest) -> bool:
-        return bool(stop) or self.finished
-
     def run(self, stop: StopRequest) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(self)
         gc.freeze()  # or a full collection would walk every imported module in mid-shot
         try:
-            while not self.should_end(stop):
+            while not (stop or self.finished):
                 executor.spin_once(timeout_sec=0.1)
         finally:
             self.close()

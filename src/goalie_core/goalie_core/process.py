@@ -9,10 +9,9 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from goalie_core.errors import GoalieError, require_extra
-from goalie_core.network import NODES, keep_to_this_machine, use_profile
+from goalie_core.network import configured
 
 LAUNCHER_PID = "GOALIE_LAUNCHER_PID"
 _NICENESS = 5
@@ -37,22 +36,21 @@ class StopRequest:
 
 
 @contextmanager
-def ros_context(arguments: list[str] | None = None, profile: Path = NODES) -> Iterator[None]:
+def ros_context(arguments: list[str] | None = None, sends_images: bool = False) -> Iterator[None]:
     require_extra("ros")
-    keep_to_this_machine()
-    use_profile(profile)
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    # rclpy's own handlers would close the context before a last stop could be sent.
-    rclpy.init(args=arguments or [], signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        yield
-    finally:
-        rclpy.try_shutdown()
+    with configured(rclpy.get_rmw_implementation_identifier(), sends_images):
+        # rclpy's own handlers would close the context before a last stop could be sent.
+        rclpy.init(args=arguments or [], signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            yield
+        finally:
+            rclpy.try_shutdown()
 
 
-def run_node(node_class: str, profile: Path = NODES, gives_way: bool = False) -> None:
+def run_node(node_class: str, sends_images: bool = False, gives_way: bool = False) -> None:
     """`node_class` is "module:Class", a `GoalieNode`. One that gives way never holds up play."""
     stop = StopRequest()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -62,7 +60,7 @@ def run_node(node_class: str, profile: Path = NODES, gives_way: bool = False) ->
     sys.stdout = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     try:
-        with ros_context(sys.argv, profile):
+        with ros_context(sys.argv, sends_images):
             node = pkgutil.resolve_name(node_class)()
             # Only now, so that it starts promptly. On Linux each thread has its own priority.
             for thread in os.listdir("/proc/self/task") if gives_way else ():

@@ -19,6 +19,8 @@ from goalie_core.field import FIRST_BALL_Y, LAST_BALL_Y, SIZE
 from goalie_core.section import AnyCase, Section, validated
 
 MAX_IMAGE_SIDE = 8192
+LOWEST_RATE = 10
+"""Frames a second below which there is no playing."""
 _FASTEST_ROVER = 1.5
 _TYPICAL_RESTITUTION = 0.85
 _SHORTEST_SIDE = 16  # pixels
@@ -117,8 +119,9 @@ class Lens(Section):
             raise ValueError("equidistant has four distortion terms, so a fifth must be 0")
         if not all(0.05 < focal / max(self.size) < 50 for focal in self.focal):
             raise ValueError("the camera matrix's focal lengths must be in pixels")
-        if not all(0 < at < side for at, side in zip(self.centre, self.size, strict=True)):
-            raise ValueError("the camera matrix's centre lies outside the picture")
+        # A region of interest need not hold the centre.
+        if not all(-side < at < 2 * side for at, side in zip(self.centre, self.size, strict=True)):
+            raise ValueError("the camera matrix's centre lies far outside the picture")
         return self
 
 

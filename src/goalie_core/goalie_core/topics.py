@@ -3,6 +3,8 @@
 ROBOT_NAMESPACE = "/goalie/robot"
 RECORDED_PREFIX = "/goalie/recorded/"
 """Of every topic in a recording. No robot listens there, so playing one cannot move it."""
+SOLE_NODES = ("simulator", "camera", "perception", "policy", "drive")
+"""Two of any of these in one namespace would both steer its rover."""
 
 IMAGE = "image_raw"
 IDEAL_OBSERVATION = "ideal_observation"
@@ -14,6 +16,7 @@ APPLIED_ACTION = "applied_action"
 SHOT = "shot"
 CMD_VEL = "cmd_vel"
 COMMAND = "command"
+MOTOR_OWNER = "motor_owner"
 RECEIPT = "receipt"
 OUTCOME = "outcome"
 DIAGNOSTICS = "diagnostics"

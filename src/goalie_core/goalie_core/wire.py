@@ -7,6 +7,8 @@ from goalie_core.motors import Pair
 from goalie_core.scene import Pose
 from goalie_core.table import Table
 
+POLICY, PERSON, NOBODY = "policy", "person", "nobody"
+"""Whose action the drive applied, as that message's `frame_id`."""
 _STICK_DRIFT = 0.15
 
 

@@ -13,7 +13,7 @@ from goalie_core.table import Table
 from goalie_drive.gpio_motors import GpioMotors
 from goalie_drive.serial_motors import SerialMotors
 
-CONNECTING_TIME = 6.0
+CONNECTING_TIME = 8.0
 """Seconds to allow. An Arduino takes two to reboot."""
 
 

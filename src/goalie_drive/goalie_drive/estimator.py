@@ -17,6 +17,8 @@ _HEADING_SMOOTHING = 0.1  # seconds; LEDs ten pixels apart give a noisy heading
 _CHARGE_MEMORY = 2.0  # metres
 _VEER_MEMORY = 0.8
 _CHECK_DISTANCE = 0.08
+_SAME_POSE = 1e-6  # far below any camera's noise
+_VISIBLE_TRAVEL = 0.005  # metres
 
 
 class Motion(NamedTuple):
@@ -67,6 +69,13 @@ class Estimator:
         self._recent_shares.clear()
         self._mark = None
 
+    def is_frozen(self, pose: Pose, now: float) -> bool:
+        """Whether this is the very pose last seen, though the rover should have moved since."""
+        if self._seen is None or math.dist(pose, self._seen[0]) > _SAME_POSE:
+            return False
+        travel = self._model_at(now - self._delay).travel - self._seen[1].travel
+        return abs(travel) > _VISIBLE_TRAVEL
+
     def command(self, speed: float, turn_rate: float, now: float) -> None:
         self._motions.append(Motion(*self._model(self._motions[-1], now)[:5], speed, turn_rate))
         while self._motions[1].time < now - self._delay - 0.5:
@@ -74,8 +83,7 @@ class Estimator:
 
     def see(self, pose: Pose, now: float) -> None:
         shown = now - self._delay
-        earlier = next((each for each in reversed(self._motions) if each.time <= shown), None)
-        model = self._model(earlier or self._motions[0], shown)
+        model = self._model_at(shown)
         elapsed = shown - self._seen[1].time if self._seen else math.inf
         surprise = pose.heading - model.turn - self._heading_offset
         self._heading_offset += surprise * (1 - math.exp(-elapsed / _HEADING_SMOOTHING))
@@ -89,6 +97,10 @@ class Estimator:
         travel, heading = model.travel - then.travel, model.turn + self._heading_offset
         y = pose.y + travel * math.sin((heading + then.turn + self._heading_offset) / 2)
         return RoverState(pose.x + travel, y, heading, model.speed, model.turn_rate)
+
+    def _model_at(self, time: float) -> Motion:
+        earlier = next((each for each in reversed(self._motions) if each.time <= time), None)
+        return self._model(earlier or self._motions[0], time)
 
     def _model(self, start: Motion, time: float) -> Motion:
         elapsed = min(max(time - start.time, 0.0), 60.0)

@@ -4,7 +4,9 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
+from rclpy.task import Future
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
@@ -13,9 +15,12 @@ from goalie_core.health import Level, Status
 from goalie_core.messages import stamp_at, write_twist
 from goalie_core.motors import Pair
 from goalie_core.node import GoalieNode
+from goalie_core.stamps import StampRepairer
 from goalie_core.wire import read_action, read_joystick, read_pose, seconds
-from goalie_drive.backends import open_motors
-from goalie_drive.driver import WATCH_EVERY, Driver
+from goalie_drive.backends import Motors, TwistMotors
+from goalie_drive.driver import STOPPING_TIME, WATCH_EVERY, Driver
+from goalie_drive.guarded_motors import GuardedMotors
+from goalie_drive.ownership import Ownership
 
 
 class DriveNode(GoalieNode):
@@ -30,7 +35,8 @@ class DriveNode(GoalieNode):
         self._driver.arm_when_ready = self.parameter("arm", False, "Arm as soon as all is healthy.")
         self._upstream_faults: dict[str, str] = {}
         self._pose_stamp = stamp_at(0)
-        self._hand = ""
+        self._stamps = StampRepairer()
+        self._ownership: Ownership | None = None
         self._waiting_action: Joy | None = None
         self._now, self._pose_arrival = 0.0, time.monotonic()
 
@@ -40,20 +46,30 @@ class DriveNode(GoalieNode):
         self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, inputs)
         self.create_subscription(Joy, topics.ACTION, self._on_action, inputs)
         self.create_service(Trigger, topics.ARM, self._on_arm)
-        self.create_service(Trigger, topics.STOP, self._on_stop)
+        # Its answer waits, and the other callbacks must run meanwhile.
+        self.create_service(
+            Trigger, topics.STOP, self._on_stop, callback_group=ReentrantCallbackGroup()
+        )
         self._command, self._applied, self._latency = TwistStamped(), Joy(), -1.0
         self._applied_actions = self.create_publisher(Joy, topics.APPLIED_ACTION, self.newest_only)
         self._commands = self.create_publisher(TwistStamped, topics.COMMAND, self.newest_only)
         if self.lockstep:
             self._answers = self.create_publisher(TwistStamped, topics.CMD_VEL, self.newest_only)
         else:
-            self._motors = open_motors(self, self._table, topics.CMD_VEL)
+            self._motors = self._open_motors(real)
             self.create_subscription(Joy, topics.JOY, self._on_joystick, qos_profile_sensor_data)
             self.create_subscription(
                 DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, qos_profile_sensor_data
             )
             self.create_timer(WATCH_EVERY, self._watch)
             self._watch()
+
+    def _open_motors(self, real: bool) -> Motors:
+        if not real:
+            return TwistMotors(self, self._table, topics.CMD_VEL)
+        motors = GuardedMotors(self, self._table, topics.CMD_VEL)
+        self._ownership = motors.ownership
+        return motors
 
     def _clock_time(self) -> float:
         """Arrival time, since the camera may be on a machine with another clock."""
@@ -62,8 +78,10 @@ class DriveNode(GoalieNode):
     def _on_pose(self, message: PoseStamped) -> None:
         self._pose_stamp, self._now = message.header.stamp, seconds(message.header.stamp)
         self._pose_arrival = time.monotonic()
+        now = self._clock_time()
+        lateness = now - self._stamps.repair(self._now, now)
         if pose := read_pose(message):
-            self._driver.see(pose, self._clock_time())
+            self._driver.see(pose, now, lateness)
         if self._waiting_action:
             self._on_action(self._waiting_action)
         elif self._driver.by_hand:
@@ -80,21 +98,20 @@ class DriveNode(GoalieNode):
             self._latency = time.time() - seconds(action.header.stamp)
 
     def _on_joystick(self, joy: Joy) -> None:
-        """Only whoever took over can hand back, or an idle joystick would undo the page."""
-        share, hand = read_joystick(joy), joy.header.frame_id
-        if share is not None or hand == self._hand:
-            self._hand = hand
-            self._driver.take_over(share, time.monotonic())
+        hand = self._driver.hand
+        self._driver.take_over(read_joystick(joy), time.monotonic(), joy.header.frame_id)
+        if self._driver.hand != hand:
+            self.report()
 
     def _apply(self, commands: Pair, was_moving: bool) -> None:
         if self._driver.armed or was_moving:  # disarmed, it leaves the base to others
             self._send(commands)
-            self._publish_applied()
+        self._publish_applied()
 
     def _publish_applied(self) -> None:
         """The action that was obeyed on this frame, and whose it was."""
-        applied, share = self._applied, self._driver.share
-        applied.header.stamp, applied.header.frame_id = self._pose_stamp, self._driver.keeper
+        applied, (keeper, share) = self._applied, self._driver.applied
+        applied.header.stamp, applied.header.frame_id = self._pose_stamp, keeper
         applied.axes, applied.buttons = [share or 0.0], [int(share is not None)]
         self._applied_actions.publish(applied)
 
@@ -104,9 +121,9 @@ class DriveNode(GoalieNode):
         if self._waiting_action is None:
             answer = TwistStamped(header=action.header)
             write_twist(answer.twist, self._driver.act(read_action(action), self._now), self._table)
+            self._publish_applied()  # first, so that the policy has it before the next frame
             self._answers.publish(answer)
             self._commands.publish(answer)
-            self._publish_applied()
 
     def _send(self, commands: Pair) -> None:
         """Any back end's commands are also published, on the poses' clock, for recording."""
@@ -118,8 +135,11 @@ class DriveNode(GoalieNode):
     def _watch(self) -> None:
         now = time.monotonic()
         self._driver.outside_fault = self._motors.check(now)
+        applied = self._driver.applied
         if commands := self._driver.watch(now):
             self._send(commands)
+        if self._driver.applied != applied:
+            self._publish_applied()
 
     def _on_arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         refusal = self._driver.arm(self._clock_time())
@@ -127,12 +147,18 @@ class DriveNode(GoalieNode):
         self.report()
         return response
 
-    def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._driver.disarm("stopped on request")
+    async def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        """It answers once the motors are off, and every arm that was on its way is refused."""
+        commands = self._driver.request_stop(self._clock_time())
         if not self.lockstep:
-            self._send(self._driver.stop(time.monotonic()))
-        response.success, response.message = True, "stopped and disarmed"
+            self._send(commands)
         self.report()
+        stopped = Future(executor=self.executor)
+        timer = self.create_timer(STOPPING_TIME, lambda: stopped.done() or stopped.set_result(None))
+        await stopped
+        self.destroy_timer(timer)
+        rival = self._ownership and self._ownership.check(time.monotonic())
+        response.success, response.message = not rival, rival or "stopped and disarmed"
         return response
 
     def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
@@ -145,11 +171,19 @@ class DriveNode(GoalieNode):
 
     def status(self) -> Status:
         status = self._driver.status(self._clock_time())
-        if 0 <= self._latency < 1:  # otherwise perception is on a machine with another clock
-            latency = ("latency (ms)", f"{1000 * self._latency:.1f}")
-            return status._replace(values=(*status.values, latency))
+        latency, self._latency = self._latency, -1.0
+        if 0 <= latency < 1:  # otherwise perception is on a machine with another clock
+            return status._replace(
+                values=(*status.values, ("latency (ms)", f"{1000 * latency:.1f}"))
+            )
         return status
 
     def close(self) -> None:
-        if not self.lockstep:
+        if self.lockstep:
+            return
+        try:
+            while any(commands := self._driver.request_stop(time.monotonic())):
+                self._send(commands)
+                time.sleep(WATCH_EVERY)
+        finally:
             self._motors.close()

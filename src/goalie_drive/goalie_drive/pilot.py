@@ -2,13 +2,15 @@
 
 import math
 
-from goalie_core.motors import Pair, Wheels, keep_off_walls
+from goalie_core.motors import Pair, Wheels, keep_coasting_off_walls, keep_off_walls
 from goalie_core.table import Table
 from goalie_drive.estimator import Estimator, RoverState
 
 _STEEPEST_APPROACH = 0.3  # radians to the line
 _LINE_GAIN = 8.0  # radians for each metre off the line, at low speed
 _CREEP = 0.01  # m/s; crossing the dead band for less would only make the motors buzz
+_TOUCH = 0.05  # m/s at which meeting a wall does no harm
+_SHORTEST_COMMAND = 0.02  # seconds
 _HOME_WITHIN = 0.008
 _LEAVE_REST_BEYOND = 0.025
 _RECENTRING_SHARE = 0.7
@@ -30,8 +32,11 @@ class Pilot:
         self._owed = [0.0, 0.0]
         self.resting = True
 
-    def steer(self, share: float | None, now: float) -> Pair:
-        """The (left, right) commands for a share of the top speed. None is 'no ball in play'."""
+    def steer(self, share: float | None, now: float, stop_at: float | None = None) -> Pair:
+        """The (left, right) commands for a share of the top speed. None is 'no ball in play'.
+
+        From `stop_at` on, the rover may have to coast.
+        """
         state = self.estimator.state(now)
         if state is None:
             return self.stop(now)
@@ -43,6 +48,12 @@ class Pilot:
             return self.stop(now)
         x = state.x - self._middle
         speed = keep_off_walls(speed, x, state.speed, self._reach, top, self._lag, self._period)
+        if stop_at is not None:
+            rest_x, seconds_left = (
+                x + state.speed * self._lag,
+                max(stop_at - now, _SHORTEST_COMMAND),
+            )
+            speed = keep_coasting_off_walls(speed, rest_x, self._reach, top, seconds_left)
         # Steering comes first: at full speed one wheel slows to make room for it.
         veer = self.estimator.veer * speed
         turn_rate = self._turn_rate(state, speed) - veer if self._steers else 0.0
@@ -57,6 +68,13 @@ class Pilot:
             charge * (far + near) / 2, charge * (far - near) / self._track + veer, now
         )
         return commands
+
+    def would_coast_into_wall(self, now: float) -> bool:
+        state = self.estimator.state(now)
+        if state is None or abs(state.speed) < _TOUCH:
+            return False
+        rest_x = state.x + state.speed * self._lag - self._middle
+        return math.copysign(1, state.speed) * rest_x > self._reach
 
     def stop(self, now: float) -> Pair:
         self.estimator.command(0.0, 0.0, now)

@@ -21,6 +21,16 @@ _MAX_BYTES = 500_000_000
 Metrics = dict[str, float]
 
 
+class Origin(pydantic.BaseModel, frozen=True):
+    """The files behind a run, as the user named them."""
+
+    folder: str = ""
+    table: str = ""
+    parent: str = ""
+    bags: list[str] = []
+    expert: str = ""
+
+
 class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
     format_version: Literal[1] = 1
     plan: Plan
@@ -33,6 +43,9 @@ class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
     teacher: dict[str, torch.Tensor] | None = None
     """The imitated network that this run started from."""
     real_steps: list[torch.Tensor] | None = None
+    shots_in_flight: list[torch.Tensor] = []
+    """The bytes of the task's `arrays`, until the run is finished."""
+    origin: Origin = Origin()
     finished: bool = False
     test_save_rate: float = math.nan
 
@@ -57,7 +70,7 @@ class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
 
     def save(self, run: Path) -> None:
         content = io.BytesIO()
-        torch.save(dict(self) | {"plan": self.plan.model_dump(mode="json")}, content)
+        torch.save(dict(self) | self.model_dump(mode="json", include={"plan", "origin"}), content)
         write_atomically(run / CHECKPOINT, content.getvalue())
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import shlex
 from pathlib import Path
 
 import jinja2
@@ -14,10 +15,17 @@ from goalie_core.files import write_atomically
 from goalie_learning.arena import TEST
 from goalie_learning.checkpoint import Checkpoint
 from goalie_learning.evaluation import Keeper, Score, play_shots
+from goalie_policy.policy_file import UNITS
 
 TEST_SHOTS = 2000
 _CURVES = {"save_rate": "Save rate (validation)", "average_q": "Average Q", "loss": "Loss"}
-_UNUSED = {"fast": {"memory"}, "paper": {"rollout", "trace"}}
+_UNUSED = {
+    "fast": {"memory"},
+    "paper": {"rollout", "trace"},
+    "bc": {"expert_decay"},
+    "recorded": {"shots", "expert_decay", "expert_noise", "random_start"},
+}
+_UNUSED_AT_ZERO = {"teacher_steps", "unsure_above"}
 _ANIMATION_STEPS = 160
 
 
@@ -29,19 +37,46 @@ def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
         Path(__file__).with_name("report.html.jinja").read_text(), autoescape=True
     )
     page = template.render(
-        name=path.resolve().parent.name,
+        name=Path(checkpoint.origin.folder or path.parent).resolve().name,
+        origin=checkpoint.origin,
+        command=_eval_command(checkpoint),
         plan=plan,
         last=checkpoint.metrics[-1],
         score=result,
-        settings=(plan.imitation or plan.recipe).model_dump(
-            exclude={"method", *_UNUSED[plan.method]}
-        )
-        | (plan.metadata.table or {}),
+        settings=_settings(checkpoint),
+        figures={name: (value, UNITS[name]) for name, value in (plan.metadata.table or {}).items()},
         charts=[_embedded(chart, "svg+xml") for chart in _charts(checkpoint, places[~saved])],
         animation=_embedded(_animation(checkpoint, keeper), "gif"),
     )
     write_atomically(path, page.encode())
     return result
+
+
+def _settings(checkpoint: Checkpoint) -> dict[str, float]:
+    """Only those that the run used."""
+    plan = checkpoint.plan
+    if plan.imitation:
+        settings = plan.imitation.model_dump(exclude={"method"}) | {"width": plan.recipe.width}
+        unused = (
+            _UNUSED["recorded"] if checkpoint.origin.bags else _UNUSED.get(plan.imitation.method)
+        )
+    else:
+        settings, unused = plan.recipe.model_dump(), _UNUSED[plan.method]
+    return {
+        name: value
+        for name, value in settings.items()
+        if name not in (unused or ()) and (value or name not in _UNUSED_AT_ZERO)
+    }
+
+
+def _eval_command(checkpoint: Checkpoint) -> str:
+    """The one that plays the report's own shots."""
+    plan, origin = checkpoint.plan, checkpoint.origin
+    table = ["--table", origin.table or "table.yaml"]
+    task = table if plan.table else ["--task", "paper", "--look", plan.look]
+    policy = str(Path(origin.folder) / "policy.onnx")
+    shots = ["--shots", str(TEST_SHOTS), "--seed", str(plan.seed)]
+    return shlex.join(["goalie", "eval", policy, *task, *shots])
 
 
 def _charts(checkpoint: Checkpoint, goal_places: Floats) -> list[bytes]:

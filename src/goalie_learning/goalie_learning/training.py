@@ -16,7 +16,7 @@ from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
 from goalie_core.files import write_atomically
 from goalie_learning.arena import TRAINING, VALIDATION
-from goalie_learning.checkpoint import CHECKPOINT, Checkpoint, Metrics, load_checkpoint
+from goalie_learning.checkpoint import CHECKPOINT, Checkpoint, Metrics, Origin, load_checkpoint
 from goalie_learning.evaluation import Keeper, Score, score
 from goalie_learning.export import export
 from goalie_learning.fast_learner import FastLearner
@@ -25,41 +25,37 @@ from goalie_learning.networks import Mind, QNetwork
 from goalie_learning.paper_learner import PaperLearner
 from goalie_learning.plan import Plan
 from goalie_learning.report import write_report
+from goalie_sim.task import Task
 
 POLICY, METRICS, REPORT = "policy.onnx", "metrics.csv", "report.html"
 _VALIDATION_SHOTS = 250
 _CONFIRMING_SHOTS = 2000
 
 
-def begin(plan: Plan, parent: Checkpoint | None, run: Path, resume: bool = False) -> Checkpoint:
-    """Where a resumed run has got to. Otherwise step 0, with fresh weights or the parent's."""
-    if resume and (run / CHECKPOINT).exists():
+def begin(
+    plan: Plan, parent: Checkpoint | None, run: Path, origin: Origin | None = None
+) -> Checkpoint:
+    """Where the run in that folder has got to. Else step 0, with fresh weights or the parent's."""
+    if (run / CHECKPOINT).exists():
         checkpoint = load_checkpoint(run)
         if checkpoint.plan != plan:
             raise GoalieError(
                 f"{run} was started with other settings, so it cannot be resumed with these"
             )
         return checkpoint
-    if resume and (run / POLICY).exists():
+    if (run / POLICY).exists():
         raise GoalieError(f"{run} has a policy but no {CHECKPOINT}, so it cannot be resumed")
-    clear(run)
-    weights = (parent.network(plan) if parent else plan.new_network()).state_dict()
-    return Checkpoint(
-        plan=plan, weights=weights, teacher=weights if plan.recipe.teacher_steps else None
-    )
-
-
-def clear(run: Path) -> None:
-    """Make the folder ready for a new run. Files that are not a run's own stay."""
     run.mkdir(parents=True, exist_ok=True)
-    for stale in (CHECKPOINT, POLICY, METRICS, REPORT):
-        (run / stale).unlink(missing_ok=True)
+    weights = (parent.network(plan) if parent else plan.new_network()).state_dict()
+    teacher = weights if plan.recipe.teacher_steps else None
+    return Checkpoint(plan=plan, weights=weights, teacher=teacher, origin=origin or Origin())
 
 
 def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = False) -> None:
     """Carry the checkpoint on to the end of its plan, saving it at every report.
 
-    Each stretch between reports has its own seed, so resuming changes no shot that follows.
+    Each stretch between reports has its own seed, and takes over the shots that are in flight from
+    the checkpoint. So resuming changes nothing.
     """
     if checkpoint.finished:
         return
@@ -83,7 +79,10 @@ def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = 
             stretch = learner.steps * recipe.reports // recipe.steps + 1
             rng, began = np.random.default_rng([plan.seed, TRAINING, stretch]), time.perf_counter()
             task = plan.arena.task(recipe.lanes, rng, training=True)
+            for part, before in zip(_bytes_of(task), checkpoint.shots_in_flight, strict=False):
+                part.copy_(before)
             learner.learn(task, rng, math.ceil(recipe.steps * stretch / recipe.reports))
+            checkpoint.shots_in_flight = _bytes_of(task)
             _report(checkpoint, learner, run, time.perf_counter() - began)
             bar.set_postfix_str(f"saves {checkpoint.metrics[-1]['save_rate']:.1%}", refresh=False)
             bar.update(min(learner.steps, recipe.steps) - bar.n)
@@ -126,6 +125,8 @@ def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float)
     checkpoint.optimiser = learner.optimiser.state
     checkpoint.steps = learner.steps
     checkpoint.finished = reached or learner.steps >= plan.recipe.steps
+    if checkpoint.finished:
+        checkpoint.shots_in_flight = []
     checkpoint.save(run)
     write_metrics(checkpoint.metrics, run / METRICS)
 
@@ -156,6 +157,11 @@ def _denormals_flushed() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+def _bytes_of(task: Task) -> list[torch.Tensor]:
+    """Views, not copies."""
+    return [torch.from_numpy(each.view(np.uint8)) for each in task.arrays]
 
 
 def _mean(values: list[float]) -> float:

@@ -20,6 +20,8 @@ from goalie_perception.rover_tracker import RoverTracker
 Reflection = tuple[float, float, float]
 
 _FAINTEST_BALL = 30
+_FURTHEST_OFF_LINE = 0.05  # metres
+_CLEARLY_WORSE = 0.004  # of the markers' spacing; less than this may be noise
 _DARK = 12  # the grey level of a table that no daylight reaches
 _K1_CANDIDATES = np.arange(-0.8, 0.2, 0.01).round(2).tolist()
 
@@ -58,10 +60,34 @@ def corners_from_ball(table: Table, ball_pixels: Sequence[Pixel], lens: Lens) ->
     return Corners.of(pixels)
 
 
-def reflections_beside_rover(
+def off_the_line(table: Table, markers: Sequence[Blob], lenses: Sequence[Lens]) -> str | None:
+    """The near corners say where the rover's line is, and the rover will drive to it.
+
+    Gives an objection, unless the markers are on that line through one of the lenses.
+    """
+
+    def distance(lens: Lens) -> float:
+        view = view_of(table, lens.size, lens)
+        points = view.to_table([marker.pixel for marker in markers])
+        y = np.mean([view.lifted(point, table.rover.marker_height)[1] for point in points])
+        return abs(float(y) - table.field.length)
+
+    if min(map(distance, lenses)) < _FURTHEST_OFF_LINE:
+        return None
+    return (
+        f"the rover is {100 * distance(lenses[0]):.0f} cm from the line between the near corners: "
+        "move the rover or the corners, or set rover.marker_height"
+    )
+
+
+def likely_lenses(size: tuple[int, int]) -> list[Lens]:
+    return [plain_lens(size, k1) for k1 in (0, -0.1, -0.2, -0.3)]
+
+
+def rover_and_reflections(
     table: Table, view: View, picture: Picture, threshold: int
-) -> list[Reflection]:
-    """A first guess from a still picture: every light but the rover's."""
+) -> tuple[tuple[Blob, ...], list[Reflection]]:
+    """The rover's LEDs in a still picture. Every other light is taken for a reflection."""
     found = InfraredDetector(table.replace(camera={"threshold": threshold}), view).detect(
         picture, 0
     )
@@ -72,7 +98,7 @@ def reflections_beside_rover(
             f"the rover's LEDs are not among the {len(lights)} lights found: check that they "
             "are lit and on the line, and check rover.marker_spacing and camera.corners"
         )
-    return [_with_margin(light) for light in lights if light not in rover.markers]
+    return rover.markers, [_with_margin(light) for light in lights if light not in rover.markers]
 
 
 def fixed_reflections(
@@ -93,18 +119,29 @@ def _with_margin(spot: Blob) -> Reflection:
     )
 
 
-def estimate_lens(
-    table: Table, size: tuple[int, int], marker_pairs: Sequence[Sequence[Pixel]]
+def best_lens(
+    table: Table,
+    size: tuple[int, int],
+    marker_pairs: Sequence[Sequence[Pixel]],
+    offered: Lens | None,
 ) -> Lens:
-    """The barrel distortion under which the rover's markers keep one spacing all along the line."""
+    """The lens under which the rover's markers keep one spacing, or a rail is straight.
+
+    That is the one offered, unless it does worse than none. Then the distortion is estimated.
+    """
 
     def unevenness(lens: Lens) -> float:
         view = view_of(table, size, lens)
         corners = table.camera.corners.pixels if table.camera.corners else []
         if not np.allclose(view.to_pixels(field_corners(table)), corners, atol=0.5):
             return math.inf  # this lens folds the picture over before it reaches the corners
+        if table.rover.on_rail:
+            y = np.array(view.to_table(marker_pairs))[:, 1]
+            return float(np.mean(np.abs(y - np.median(y)))) / table.rover.length
         pairs = np.reshape(view.to_table(marker_pairs), (-1, 2, 2))
         spacings = np.linalg.norm(pairs[:, 0] - pairs[:, 1], axis=1)
         return float(np.mean(np.abs(spacings / np.median(spacings) - 1)))
 
+    if offered and unevenness(offered) < unevenness(plain_lens(size)) + _CLEARLY_WORSE:
+        return offered
     return min((plain_lens(size, k1) for k1 in _K1_CANDIDATES), key=unevenness)

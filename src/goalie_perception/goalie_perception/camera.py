@@ -1,11 +1,10 @@
 """Runs the camera node."""
 
-from goalie_core.network import LARGE_IMAGES
 from goalie_core.process import run_node
 
 
 def main() -> None:
-    run_node("goalie_perception.camera_node:CameraNode", LARGE_IMAGES)
+    run_node("goalie_perception.camera_node:CameraNode", sends_images=True)
 
 
 if __name__ == "__main__":

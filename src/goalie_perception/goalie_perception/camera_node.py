@@ -13,16 +13,18 @@ from goalie_core.messages import write_image
 from goalie_core.node import GoalieNode
 from goalie_core.table import Camera
 
-_MOST_RAW_PIXELS = 640 * 480  # that USB 2 carries at 30 fps
+_USB_2_RATE = 24e6  # bytes a second that one webcam can have
+_RAW_BYTES = 2  # in a pixel of YUYV
+_USUAL_SIZE = (640, 480)
 
 
 def _webcam(camera: Camera) -> cv2.VideoCapture:
     """By V4L2 itself, since OpenCV would prefer GStreamer, which queues frames."""
     capture = cv2.VideoCapture(camera.device or 0, cv2.CAP_V4L2)
+    width, height = camera.size or _USUAL_SIZE
+    if _RAW_BYTES * width * height * camera.fps > _USB_2_RATE:
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
     if camera.size:
-        width, height = camera.size
-        if width * height > _MOST_RAW_PIXELS:
-            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
     capture.set(cv2.CAP_PROP_FPS, round(camera.fps))

@@ -12,6 +12,8 @@ from goalie_core.network import elsewhere_hint
 from goalie_core.topics import camera_info_beside
 
 SILENCE = 2.0
+_PAUSE = 0.3  # seconds without a frame, after which the publisher may have changed
+_LEASE = 25.0  # seconds for which DDS may still list a publisher that was killed
 IMAGE_CLASSES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 
 
@@ -34,6 +36,11 @@ class CameraFeed:
         self._offer: tuple[Any, ...] | None = None
         self._subscription: Any = None
         self._heard_at = time.monotonic()
+        self._publishers: set[bytes] = set()
+        self._silent: set[bytes] = set()
+        self._silent_at = 0.0
+        self.rivals: str | None = None
+        """What to tell the user if two cameras publish on the topic."""
         self.info: CameraInfo | None = None
         self._info_subscription = node.create_subscription(
             CameraInfo, camera_info_beside(self._topic), self._on_info, qos_profile_sensor_data
@@ -51,12 +58,15 @@ class CameraFeed:
             and self._node.count_publishers(name)
             and "observation" not in name
         ]
-        listed = ", ".join(others) or f"none{elsewhere_hint()}"
-        return f"no images on {self._topic}; image topics that exist: {listed}"
+        listed = ", ".join(others) or "none"
+        return f"no images on {self._topic}; image topics that exist: {listed}{elsewhere_hint()}"
 
     def _match_publisher(self) -> None:
-        if self._offer and not self.paused and time.monotonic() - self._heard_at < 0.3:
-            return
+        if self._offer and not self.paused:
+            flowing = time.monotonic() - self._heard_at < _PAUSE
+            self._count_cameras(self._offer[0], flowing)
+            if flowing:
+                return
         offer = None if self.paused else self._on_offer() or self._offer
         if offer == self._offer:
             return
@@ -69,6 +79,19 @@ class CameraFeed:
                 self.kind, topic, self._hear, qos, raw=self._raw
             )
         self._offer = offer
+
+    def _count_cameras(self, topic: str, flowing: bool) -> None:
+        """One that fell silent before another came has been restarted, and is no rival."""
+        found = self._node.get_publishers_info_by_topic(topic)
+        listed, now = {bytes(each.endpoint_gid) for each in found}, time.monotonic()
+        if not flowing:
+            self._silent, self._silent_at = self._publishers, now
+            return
+        if listed <= self._silent or now - self._silent_at > _LEASE:
+            self._silent = set()
+        self._publishers, count = listed, len(listed - self._silent)
+        advice = "end all but one, or correct camera.topic"
+        self.rivals = f"{count} cameras publish on {topic}: {advice}" if count > 1 else None
 
     def _on_offer(self) -> tuple[Any, ...] | None:
         """Be reliable if the camera is: by best effort, large frames often arrive incomplete."""

@@ -15,13 +15,14 @@ from goalie_core.health import Level, Status
 from goalie_core.images import UndecodableFrameError
 from goalie_core.messages import stamp_at, write_image, write_pose
 from goalie_core.node import GoalieNode
+from goalie_core.stamps import StampRepairer
+from goalie_core.table import LOWEST_RATE
 from goalie_core.view import field_corners
 from goalie_core.wire import seconds
 from goalie_perception.feed import CameraFeed
 from goalie_perception.observer import Observer
-from goalie_perception.pipeline import LOWEST_RATE
+from goalie_perception.repeats import REPEATING, RepeatFilter
 from goalie_perception.rover_tracker import unseen_rover
-from goalie_perception.stamps import StampRepairer
 
 _SHIFT_WORTH_TELLING = 5  # pixels
 _JUMP_TOLD_FOR = 2.0  # seconds
@@ -44,13 +45,14 @@ class PerceptionNode(GoalieNode):
         table = self._table = self.table_parameter()
         any_scene = self.parameter("any_scene", False, "Go on if camera.reference does not match.")
         self._observer, self._stamps = Observer(table, any_scene), StampRepairer()
+        self._repeats = RepeatFilter()
         self._expected_rate = table.camera.fps
         self._referee = self._observer.referee
         self._fault: str | None = None
         self._rover_seen = False
         self._jumped_at = -math.inf
         self._unseen = unseen_rover(table)
-        self._frames = self._undecodable = 0
+        self._frames = self._undecodable = self._repeated = 0
         self._last_rate = 0.0
         self._counted_since = time.monotonic()
 
@@ -62,16 +64,21 @@ class PerceptionNode(GoalieNode):
 
     def _on_image(self, image: Any) -> None:
         stamp = image.header.stamp
-        now = seconds(stamp)
+        now = taken_at = seconds(stamp)
         if not self.lockstep:
-            now = self._stamps.repair(now, time.time())
-            stamp = stamp_at(now)
-        if not (self._frames or self._last_rate):  # the wait for the camera is not its slowness
-            self._counted_since = time.monotonic() - 1 / self._expected_rate
-        self._frames += 1
+            # The trackers go by the steady clock, since the wall clock may be set during play.
+            now = self._stamps.repair(taken_at, time.monotonic())
+            stamp = stamp_at(now + time.time() - time.monotonic())
         try:
+            picture = self._observer.decode(image)
+            if self._repeats.is_repeat(picture, taken_at):
+                self._repeated += 1
+                return
+            self._count_frame()
+            if self._feed.rivals:
+                raise GoalieError(self._feed.rivals)
             self._observer.info = self._feed.info
-            sighting = self._observer.look(self._observer.decode(image), now)
+            sighting = self._observer.look(picture, now)
         except UndecodableFrameError:
             self._undecodable += 1
             return
@@ -93,10 +100,16 @@ class PerceptionNode(GoalieNode):
             if self._announce:
                 print(f"shot {referee.shots}: {outcome}   score {referee.saves}/{referee.shots}")
 
+    def _count_frame(self) -> None:
+        if not (self._frames or self._last_rate):  # the wait for the camera is not its slowness
+            self._counted_since = time.monotonic() - 1 / self._expected_rate
+        self._frames += 1
+
     def status(self) -> Status:
         now = time.monotonic()
         rate, rover_seen = self._frames / (now - self._counted_since), self._rover_seen
-        self._frames, self._counted_since, self._rover_seen = 0, now, False
+        stuck = REPEATING if self._repeated > 2 * self._frames else None
+        self._frames, self._repeated, self._counted_since, self._rover_seen = 0, 0, now, False
         # One slow second may be only a hitch, or a recording's end.
         best_rate, self._last_rate = max(rate, self._last_rate), rate
         values: tuple[tuple[str, str], ...] = (
@@ -105,7 +118,7 @@ class PerceptionNode(GoalieNode):
             ("shots", str(self._referee.shots)),
             ("saves", str(self._referee.saves)),
         )
-        if fault := self._feed.silence() or self._fault:
+        if fault := self._feed.silence() or stuck or self._fault:
             return Status(Level.ERROR, fault, values)
         if rate == 0:
             return Status(Level.WARN, "waiting for the camera", values)

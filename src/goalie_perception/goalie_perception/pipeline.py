@@ -18,8 +18,6 @@ from goalie_perception.landmarks import Landmarks, thumbnail
 from goalie_perception.rover_tracker import RoverTracker
 from goalie_perception.shrinker import Shrinker
 
-LOWEST_RATE = 10
-"""Frames a second below which there is no playing."""
 _SURVEY_EVERY = 2.0  # seconds
 _INSIDE = 0.4  # of the rover's width from its axis; a ball that touches its side is further out
 

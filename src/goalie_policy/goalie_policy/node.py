@@ -11,7 +11,7 @@ from goalie_core.health import Level, Status
 from goalie_core.images import picture_of
 from goalie_core.messages import write_action
 from goalie_core.node import GoalieNode
-from goalie_core.wire import seconds
+from goalie_core.wire import POLICY, read_action, seconds
 from goalie_policy.player import Player
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 
@@ -29,6 +29,8 @@ class PolicyNode(GoalieNode):
         self._fault: str | None = None
         self._action = Joy()
         self._actions = self.create_publisher(Joy, topics.ACTION, self.newest_only)
+        self._applied: Joy | None = None
+        self.create_subscription(Joy, topics.APPLIED_ACTION, self._on_applied, self.newest_only)
         self.create_subscription(Image, topics.OBSERVATION, self._on_observation, self.newest_only)
 
     def _load(self, path: str) -> tuple[Player, str | None]:
@@ -46,6 +48,9 @@ class PolicyNode(GoalieNode):
                     )
         return SetParametersResult(successful=True)
 
+    def _on_applied(self, applied: Joy) -> None:
+        self._applied = applied
+
     def _on_observation(self, observation: Image) -> None:
         try:
             frame = picture_of(observation)
@@ -55,6 +60,8 @@ class PolicyNode(GoalieNode):
             self._fault = str(error)
             return
         stamp, self._fault = observation.header.stamp, None
+        if self._applied and self._applied.header.frame_id != POLICY:
+            self._player.was_overruled(read_action(self._applied))
         share, action, scores = self._player.decide(frame, seconds(stamp))
         self._actions.publish(write_action(self._action, share or 0.0, action, scores, stamp))
         if self._substitute and share is None:

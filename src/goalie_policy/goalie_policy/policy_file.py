@@ -49,6 +49,14 @@ def sealed(content: bytes) -> bytes:
     return before + hashlib.sha256(content).hexdigest().encode() + after
 
 
+UNITS = {
+    **dict.fromkeys(("field width", "field length", "rover length"), "m"),
+    **dict.fromkeys(("slowest shot", "fastest shot", "top speed"), "m/s"),
+    **{"lag": "s", "delay": "s", "frame rate": "fps"},
+}
+"""Of `table_figures`."""
+
+
 def table_figures(table: Table) -> dict[str, float]:
     """What a policy depends on."""
     return {

@@ -1,9 +1,8 @@
-from goalie_core.network import LARGE_IMAGES
 from goalie_core.process import run_node
 
 
 def main() -> None:
-    run_node("goalie_sim.node:SimulatorNode", LARGE_IMAGES)
+    run_node("goalie_sim.node:SimulatorNode", sends_images=True)
 
 
 if __name__ == "__main__":

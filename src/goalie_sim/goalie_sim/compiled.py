@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.extending import register_jitable
 
-from goalie_core import field, motors
+from goalie_core import field, motors, shot
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
@@ -19,6 +19,7 @@ for shared in (
     motors.follow,
     motors.wall_limit,
     motors.keep_off_walls,
+    shot.outcome_of,
 ):
     register_jitable(shared)
 

@@ -4,6 +4,7 @@ import json
 import math
 import time
 
+import numpy as np
 from geometry_msgs.msg import Polygon, PoseStamped, TwistStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Empty, String
@@ -16,6 +17,7 @@ from goalie_core.messages import stamp_at, write_image, write_pose
 from goalie_core.node import GoalieNode
 from goalie_core.scene import Sketcher
 from goalie_core.wire import read_twist
+from goalie_sim.shots import draw_shots
 from goalie_sim.world import World
 
 
@@ -53,6 +55,7 @@ class SimulatorNode(GoalieNode):
         self.create_subscription(TwistStamped, topics.CMD_VEL, self._on_command, self.newest_only)
 
         # Compiles the physics before the clock starts.
+        draw_shots(self._table, 1, np.random.default_rng(0), training=False)
         self._world.run_until(self._world.frame_period)
         self._started = time.monotonic() - self._world.now
         if self.lockstep:

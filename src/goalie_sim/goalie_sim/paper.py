@@ -1,6 +1,7 @@
 """The paper's 50x50 world, in cells and steps."""
 
 import copy
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,10 @@ class PaperTask:
         self._rng = rng
         self._shown = np.zeros((lanes, FRAMES, 4))
         self.restart(np.ones(lanes, bool))
+
+    @property
+    def arrays(self) -> list[NDArray[Any]]:
+        return [self.fresh, self.state, self._shown]
 
     def observe(self) -> Observation:
         frames = draw_look(self._shown, KEEPER_WIDTH, self._look)

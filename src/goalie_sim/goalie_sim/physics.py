@@ -7,17 +7,19 @@ table has NaN for its x.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goalie_core.motors import follow
+from goalie_core.shot import STILL, outcome_of
 from goalie_core.table import Table
 from goalie_sim.compiled import Record, compiled
 
 ROVER_RESTITUTION = 0.6
-STILL = 0.02
-"""Metres a second below which a ball counts as stopped."""
+UNTOUCHED = -math.inf
+_FRICTION_MARGIN = 1.1  # so that no difference in step length can stop a ball that should arrive
 
 _FIGURES = "width line restitution friction radius half_length guard half_width track lag"
-_STATE = "x y heading far_speed near_speed wall_speed ball_x ball_y ball_vx ball_vy touched"
+_STATE = "x y heading far_speed near_speed wall_speed ball_x ball_y ball_vx ball_vy since_touch"
 BODIES = np.dtype([(name, float) for name in f"{_FIGURES} {_STATE}".split()])
 
 
@@ -38,7 +40,7 @@ def new_bodies(table: Table, lanes: int) -> Record:
     bodies["guard"] = bodies["half_length"]  # how much of that half stops a ball
     track = table.figures.effective_track or table.rover.wheel_track
     bodies["track"] = math.inf if table.rover.on_rail else track
-    bodies["lag"] = table.figures.lag
+    bodies["lag"], bodies["since_touch"] = table.figures.lag, UNTOUCHED
     bodies["x"], bodies["y"], bodies["ball_x"] = table.field.width / 2, table.field.length, np.nan
     return bodies
 
@@ -50,7 +52,7 @@ def aim_shots(bodies: Record, speeds: tuple[float, float], rng: np.random.Genera
     bodies["ball_x"] = bodies["radius"] + place * (bodies["width"] - 2 * bodies["radius"])
     bodies["ball_y"] = bodies["radius"]
     bodies["ball_vx"], bodies["ball_vy"] = speed * np.sin(angle), speed * np.cos(angle)
-    bodies["touched"] = 0
+    bodies["since_touch"] = UNTOUCHED
 
 
 @compiled
@@ -67,15 +69,29 @@ def advance(body: Record, far_target: float, near_target: float, duration: float
         if not math.isnan(body.ball_x):
             _roll_ball(body, duration / parts)
             _bounce_off_rover(body)
+    body.since_touch += duration
 
 
 @compiled
 def outcome(body: Record) -> int:
-    """-1 for a goal, +1 for a save, and 0 for neither so far."""
-    if body.ball_y > body.line:
-        return -1
-    clear = body.ball_vy < 0 and body.ball_y < body.y - body.half_width - 2 * body.radius
-    return 1 if body.touched and (clear or stopped(body)) else 0
+    clearance = body.y - body.half_width - 2 * body.radius - body.ball_y
+    past_line = body.ball_y - body.line
+    return outcome_of(past_line, clearance, body.ball_vx, body.ball_vy, body.since_touch)
+
+
+@compiled
+def arriving(bodies: Record) -> NDArray[np.bool_]:
+    """Which balls would cross the line if there were no rover. The others are no shots."""
+    trials, arrives = bodies.copy(), np.ones(len(bodies), np.bool_)
+    for lane in range(len(trials)):
+        body = trials[lane]
+        body.friction *= _FRICTION_MARGIN
+        while body.ball_vy**2 < 2 * body.friction * (body.line - body.ball_y) + 4 * STILL**2:
+            if body.ball_vy < 2 * STILL:
+                arrives[lane] = False
+                break
+            _roll_ball(body, 0.02)
+    return arrives
 
 
 @compiled
@@ -131,4 +147,4 @@ def _bounce_off_rover(body: Record) -> None:
     body.ball_vy += push * normal_y
     body.ball_x += (body.radius - gap) * normal_x
     body.ball_y += (body.radius - gap) * normal_y
-    body.touched = 1
+    body.since_touch = max(body.since_touch, 0.0)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from goalie_core.field import Floats
+from goalie_core.shot import require_shots_to_arrive
 from goalie_core.table import Table
 from goalie_sim import physics
 from goalie_sim.compiled import Record
@@ -15,7 +16,6 @@ EXTRAS = np.dtype(
         ("rested", bool),  # whether the ball lay in view before it was struck
         ("first_motion", float),  # how much of its first frame the ball was moving
         ("newest", int),  # the newest slot in the lane's history
-        ("frames", int),
     ]
 )
 
@@ -34,6 +34,17 @@ RESTED_SHARE = 0.4
 
 
 def draw_shots(
+    table: Table, count: int, rng: np.random.Generator, training: bool
+) -> tuple[Record, Record]:
+    """Only balls that would reach the rover's line."""
+    require_shots_to_arrive(table)
+    bodies, extras = _draw_balls(table, count, rng, training)
+    while len(short := np.flatnonzero(~physics.arriving(bodies))):
+        bodies[short], extras[short] = _draw_balls(table, len(short), rng, training)
+    return bodies, extras
+
+
+def _draw_balls(
     table: Table, count: int, rng: np.random.Generator, training: bool
 ) -> tuple[Record, Record]:
     bodies, extras = physics.new_bodies(table, count), np.zeros(count, EXTRAS)

@@ -7,6 +7,7 @@ perfect; its wall limit is the drive's own code.
 
 import copy
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +69,10 @@ class TableTask:
         self._spare_bodies, self._spare_extras = self.bodies[:0], self.extras[:0]
         _begin(self.bodies, self.extras, self._history, np.arange(lanes), self.pitch.period)
 
+    @property
+    def arrays(self) -> list[NDArray[Any]]:
+        return [self.fresh, self.bodies, self.extras, self._history]
+
     def observe(self) -> Observation:
         positions, recent = _look_back(
             self._history, self.extras, self._frame_ages, self._step_ages
@@ -125,7 +130,7 @@ def _begin(bodies: Record, extras: Record, history: Floats, chosen: Record, peri
     """A policy first acts on the first frame that shows the ball moving."""
     for lane in chosen:
         body, extra, past = bodies[lane], extras[lane], history[lane]
-        extra.newest, extra.frames = 0, 0
+        extra.newest = 0
         for slot in range(len(past)):
             age = -slot % len(past)
             past[slot, KEEPER_X] = body.x - body.far_speed * age * period
@@ -149,9 +154,6 @@ def _step(
             _obey(body, extra, _asked(past, extra, int(late)), period, 1 - late % 1)
             _note_positions(body, past[extra.newest])
             outcomes[lane] = physics.outcome(body)
-            # A ball that never arrives, or dawdles beside the rover, has been kept out.
-            if not outcomes[lane] and (physics.stopped(body) or extra.frames * period > 60):
-                outcomes[lane] = 1
             if outcomes[lane]:
                 break
     return outcomes
@@ -179,7 +181,7 @@ def _obey(body: Record, extra: Record, share: float, period: float, part: float)
 @compiled
 def _remember(body: Record, extra: Record, past: Floats, asked: float) -> None:
     total = past[extra.newest, _ASKED] + asked
-    extra.newest, extra.frames = (extra.newest + 1) % len(past), extra.frames + 1
+    extra.newest = (extra.newest + 1) % len(past)
     past[extra.newest, _ASKED] = total
     _note_positions(body, past[extra.newest])
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,10 @@ class Task(Protocol):
     """Each lane's own number, which `select` keeps."""
     fresh: Mask
     """The lanes whose shots have not yet had a step."""
+
+    @property
+    def arrays(self) -> list[NDArray[Any]]:
+        """All the state of the shots in flight. Writing into them carries on another task's."""
 
     def observe(self) -> Observation: ...
 

@@ -12,12 +12,14 @@ import numpy as np
 from goalie_core.field import Picture
 from goalie_core.motors import Pair, Wheels
 from goalie_core.scene import Outcome, Pose
+from goalie_core.shot import SAVE, UNDECIDED, objection_to_drag
 from goalie_core.table import Table
 from goalie_core.view import Point
 from goalie_sim import physics
 from goalie_sim.camera import Snapshot
 from goalie_sim.infrared_camera import Darkroom, InfraredCamera
 from goalie_sim.room import Room
+from goalie_sim.shots import draw_shots
 from goalie_sim.webcam import Webcam
 
 PAUSE = 1.0
@@ -40,8 +42,7 @@ class World:
         # The shots have their own generator, so every keeper meets the same ones.
         self._shot_rng = np.random.default_rng([seed, 0])
         self.camera = camera_over(table, room, np.random.default_rng([seed, 1]))
-        self._bodies = physics.new_bodies(table, 1)
-        self.body = self._bodies[0]
+        self.body = physics.new_bodies(table, 1)[0]
         self.now, self.frame_period = 0.0, 1 / table.camera.fps
         self.charge = 1.0
         """The share of their speed that the battery gives the motors."""
@@ -50,9 +51,11 @@ class World:
         self._targets: Pair = (0.0, 0.0)
         self._pending: deque[tuple[float, Pair]] = deque()
         self._launch: Point | None = None
+        self._drag: tuple[Point, Point] | None = None
         self._decided = False
         self._struck = 0
         self._wait_until = self._yield_until = 0.0
+        self._picked_up_at = -math.inf
 
     @property
     def rover(self) -> Pose:
@@ -65,25 +68,17 @@ class World:
 
     @property
     def finished(self) -> bool:
-        return self._shots_left <= 0 and self.ball is None and self.now >= self._wait_until
+        is_clear = self.ball is None and self._drag is None
+        return self._shots_left <= 0 and is_clear and self.now >= self._wait_until
 
     def shoot(self, shots: float) -> None:
         """Take this many shots, after a pause."""
         self._shots_left, self._wait_until = shots, self.now + PAUSE
 
     def strike(self, start: Point, end: Point) -> None:
-        """A person's shot from `start` towards `end`. A drag of half the field is the fastest."""
-        (slowest, fastest), body = self._table.ball.speed, self.body
-        drag, radius = math.dist(start, end), self._table.ball.diameter / 2
-        if not end[1] - start[1] > 0.2 * drag:  # it would never come down the field
-            return
-        speed = min(max(2 * drag / self._table.field.length * fastest, slowest), fastest)
-        body["ball_x"] = min(max(start[0], radius), self._table.field.width - radius)
-        body["ball_y"] = min(max(start[1], radius), 0.6 * self._table.contact_y)
-        body["ball_vx"] = body["ball_vy"] = body["touched"] = 0
-        self._launch = ((end[0] - start[0]) * speed / drag, (end[1] - start[1]) * speed / drag)
-        self._decided = False
-        self._wait_until, self._yield_until = self.now + _REST, self.now + _PERSONS_TURN
+        """A person's shot from `start` towards `end`. It waits for any ball that is in play."""
+        if objection_to_drag(self._table, start, end) is None:
+            self._drag = (start, end)
 
     def command(self, left: float, right: float) -> None:
         far, near = self._wheels.speeds(left, right)
@@ -107,24 +102,41 @@ class World:
 
     def _tend_ball(self) -> None:
         """Play the shooter: put a ball down, strike it, let it roll on, and pick it up."""
+        if self._drag and self.ball is None and self.now > self._picked_up_at + _REST:
+            self._put_down_for(*self._drag)
         if self.now < self._wait_until:
             return
         if self._launch is not None:
             (self.body["ball_vx"], self.body["ball_vy"]), self._launch = self._launch, None
         elif self.ball is None:
-            if self._shots_left > 0 and self.now > self._yield_until:
+            if self._shots_left > 0 and self.now > self._yield_until and not self._drag:
                 self._put_ball_down()
         elif self._decided:
             self.body["ball_x"], self.body["ball_y"], self._decided = math.nan, 0, False
+            self._picked_up_at = self.now
             self._wait_until = self.now + PAUSE - (_REST if self._struck % 2 else 0)
         elif (result := physics.outcome(self.body)) or physics.stopped(self.body):
             self._decided, self._wait_until = True, self.now + _ROLL_ON
-            if result:  # a ball that stops short is no shot
-                self.outcomes.append("save" if result > 0 else "goal")
+            if result != UNDECIDED:  # a ball that stops short is no shot
+                self.outcomes.append("save" if result == SAVE else "goal")
                 self._shots_left -= 1
 
+    def _put_down_for(self, start: Point, end: Point) -> None:
+        """A drag of half the field is the fastest shot."""
+        (slowest, fastest), body = self._table.ball.speed, self.body
+        drag, radius = math.dist(start, end), self._table.ball.diameter / 2
+        speed = min(max(2 * drag / self._table.field.length * fastest, slowest), fastest)
+        body["ball_x"] = min(max(start[0], radius), self._table.field.width - radius)
+        body["ball_y"], body["since_touch"] = max(start[1], radius), physics.UNTOUCHED
+        body["ball_vx"] = body["ball_vy"] = 0
+        self._launch = ((end[0] - start[0]) * speed / drag, (end[1] - start[1]) * speed / drag)
+        self._drag, self._decided = None, False
+        self._wait_until, self._yield_until = self.now + _REST, self.now + _PERSONS_TURN
+
     def _put_ball_down(self) -> None:
-        physics.aim_shots(self._bodies, self._table.ball.speed, self._shot_rng)
+        [shot], _ = draw_shots(self._table, 1, self._shot_rng, training=False)
+        for part in ("ball_x", "ball_y", "ball_vx", "ball_vy", "since_touch"):
+            self.body[part] = shot[part]
         if self._struck % 2:
             self._launch = (float(self.body["ball_vx"]), float(self.body["ball_vy"]))
             self.body["ball_vx"] = self.body["ball_vy"] = 0
