@@ -28,11 +28,11 @@ def goalie(*words: object) -> tuple[float, str]:
 class Running:
     """A goalie command in a process group of its own, as a terminal would start it."""
 
-    def __init__(self, words: Sequence[object], log: Path) -> None:
+    def __init__(self, words: Sequence[object], log: Path, prefix: Sequence[str] = ()) -> None:
         self._log = log
         with open(log, "w") as output:
             self.process = subprocess.Popen(
-                _command(words),
+                [*prefix, *_command(words)],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

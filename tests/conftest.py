@@ -8,7 +8,7 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from benchmarks.commands import Running
+from benchmarks.commands import Running, wait_until
 from benchmarks.stand_in import isolate
 from goalie_core.table_file import DEFAULT_TABLE, INFRARED_TABLE, load_table, update_table
 
@@ -40,6 +40,21 @@ def table():
 @pytest.fixture
 def colour_table():
     return load_table(DEFAULT_TABLE)
+
+
+@pytest.fixture
+def wide(table):
+    """So wide that recentring keeps the rover at speed for a few seconds."""
+    return table.replace(
+        field={"width": 4.0, "length": 4.8},
+        rover={"length": 0.6, "marker_spacing": 0.5},
+        motors={"max_speed": 0.5, "measured": {"top_speed": 0.5}},
+    )
+
+
+def at_speed(hardware):
+    hardware.world.body["x"] = 0.4
+    wait_until(lambda: hardware.world.body["far_speed"] > 0.3)
 
 
 @pytest.fixture

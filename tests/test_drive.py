@@ -12,7 +12,7 @@ from goalie_core.motors import Wheels
 from goalie_core.scene import Pose
 from goalie_core.table import Corners, MotorFigures
 from goalie_core.table_file import INFRARED_TABLE, load_table
-from goalie_drive.driver import Driver
+from goalie_drive.driver import WATCH_EVERY, Driver
 from goalie_sim.world import World
 
 figures = st.builds(
@@ -194,3 +194,48 @@ def test_one_misread_frame_does_not_disarm(small_camera, frame):
     )
     loop.run(0.5, 0.5)
     assert loop.driver.armed
+
+
+@pytest.mark.parametrize("fault", ["lost input", "stop"])
+@given(figures, st.sampled_from([15, 30, 60]), st.floats(0.1, 1.2))
+def test_a_rover_that_is_racing_for_a_wall_is_stopped_in_time_and_short_of_it(
+    small_camera, fault, figures, fps, seconds
+):
+    motors = {"measured": figures, "max_speed": 1.5}
+    loop = Loop(small_camera.replace(motors=motors, camera={"fps": fps}))
+    world, driver = loop.world, loop.driver
+    world.body["x"] = 0.15
+    loop.run(1, seconds)
+    began = last_moved = world.now
+    if fault == "stop":
+        world.command(*driver.request_stop(began))
+    while world.now < began + 2:
+        world.run_until(world.now + WATCH_EVERY)
+        last_moved = world.now if driver.moving else last_moved
+        if commands := driver.watch(world.now):
+            world.command(*commands)
+    assert last_moved - began < 0.18
+    assert world.body["wall_speed"] < 0.1
+
+
+def test_a_pose_that_never_changes_while_the_rover_should_move_is_a_lost_camera(table):
+    driver, sent = Driver(table), []
+    driver.arm_when_ready = True
+    for frame in range(120):
+        driver.see(Pose(0.3, 1.2, 0), frame / 30)
+        sent.append(driver.act(1 if frame >= 30 else 0, frame / 30))
+    assert [any(sent[frame]) for frame in (29, 30)] == [False, True]
+    assert not any(map(any, sent[39:]))
+    assert "the picture has frozen" in driver.arm(4)
+
+
+def test_one_hand_drives_at_a_time(small_camera):
+    loop = Loop(small_camera)
+    loop.run(0, 0.1)
+    driver, now = loop.driver, loop.world.now
+    for share, hand in ((0.5, "first"), (-1, "second"), (None, "second")):
+        driver.take_over(share, now, hand)
+        driver.carry_on(now)
+        assert driver.applied == ("person", 0.5)
+    driver.take_over(-1, now + 0.6, "second")
+    assert driver.hand == "second"

@@ -4,7 +4,9 @@ import select
 import threading
 import time
 import tty
+from types import SimpleNamespace
 
+import cv2
 import gpiozero
 import pytest
 from gpiozero.pins.mock import MockFactory, MockPWMPin
@@ -12,13 +14,14 @@ from gpiozero.pins.mock import MockFactory, MockPWMPin
 from benchmarks.commands import wait_until
 from benchmarks.stand_in import StandIn
 from goalie_core.errors import GoalieError
-from goalie_core.table import Motors
+from goalie_core.table import Camera, Motors
 from goalie_drive.gpio_motors import GpioMotors
+from goalie_perception.camera_node import open_webcam
 from tests.conftest import goalie
 
 
 class Arduino:
-    """ros_arduino_bridge on a pseudo-terminal. It boots for two seconds after the first byte."""
+    """ros_arduino_bridge on a pseudo-terminal. As a Mega does, it boots only in silence."""
 
     def __init__(self, link, obey):
         self._ours, self._theirs = pty.openpty()
@@ -30,15 +33,18 @@ class Arduino:
         self._thread.start()
 
     def _serve(self):
-        buffer, booted_at = b"", None
+        buffer, heard_at, has_booted = b"", time.monotonic(), False
         while self._plugged:
             if select.select([self._ours], [], [], 0.02)[0]:
-                booted_at = booted_at or time.monotonic() + 2
+                has_booted, heard_at = (
+                    has_booted or time.monotonic() - heard_at > 1.9,
+                    time.monotonic(),
+                )
                 *lines, buffer = (buffer + os.read(self._ours, 999)).split(b"\r")
                 for line in lines:
                     letter, left, right = line.split()
                     assert letter == b"o"
-                    if time.monotonic() < booted_at:
+                    if not has_booted:
                         self.while_booting.append((int(left), int(right)))
                     else:
                         self.heard.append((int(left), int(right)))
@@ -54,6 +60,7 @@ class Arduino:
         self._obey((0, 0))
 
 
+@pytest.mark.realtime
 def test_serial_waits_for_the_board_and_comes_back_disarmed(table, write_table, start, tmp_path):
     port = tmp_path / "ttyACM0"
     path = write_table(table.replace(motors={"kind": "serial", "port": str(port)}))
@@ -62,7 +69,7 @@ def test_serial_waits_for_the_board_and_comes_back_disarmed(table, write_table, 
         board = Arduino(port, hardware.command)
         robot = start("robot", "--table", path, "--arm")
         wait_until(lambda: abs(hardware.world.rover.x - 0.5) < 0.03, explain=lambda: robot.output)
-        assert set(board.while_booting) == {(0, 0)}
+        assert not board.while_booting
         assert 100 < max(map(max, board.heard)) <= 255
 
         board.unplug()
@@ -74,6 +81,8 @@ def test_serial_waits_for_the_board_and_comes_back_disarmed(table, write_table, 
 
         goalie("arm")
         wait_until(lambda: any(map(any, board.heard)))
+        robot.node("goalie_drive").suspend()
+        wait_until(lambda: board.heard[-1] == (0, 0), timeout=0.2)
         robot.signal_group()
         robot.process.wait()
         wait_until(lambda: board.heard[-1] == (0, 0))
@@ -100,3 +109,25 @@ def test_gpio_drives_the_pins_and_leaves_them_low(pins):
 def test_a_pin_used_twice_is_named(pins):
     with pytest.raises(GoalieError, match="GPIO6"):
         GpioMotors(Motors(kind="gpio", max_speed=1, left_pins=(5, 6), right_pins=(6, 21)))
+
+
+def test_a_pin_that_another_program_has_is_named(pins, monkeypatch):
+    def busy(*_):
+        raise type("error", (Exception,), {})("GPIO busy")  # as lgpio does
+
+    monkeypatch.setattr(MockFactory, "pin", busy)
+    with pytest.raises(GoalieError, match=r"GPIO pins \[5, 6\] cannot be used: GPIO busy"):
+        GpioMotors(Motors(kind="gpio", max_speed=1, left_pins=(5, 6), right_pins=(20, 21)))
+
+
+@pytest.mark.parametrize(
+    ("size", "fps", "compressed"),
+    [((640, 480), 30, False), ((640, 480), 60, True), (None, 60, True), ((1280, 720), 15, True)],
+)
+def test_a_webcam_is_asked_for_mjpg_when_usb_2_could_not_carry_its_frames(
+    monkeypatch, size, fps, compressed
+):
+    asked = {}
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: SimpleNamespace(set=asked.__setitem__))
+    open_webcam(Camera(device=0, size=size, fps=fps))
+    assert (cv2.CAP_PROP_FOURCC in asked) == compressed

@@ -21,22 +21,9 @@ from goalie_core.wire import seconds
 from goalie_perception.landmarks import thumbnail
 from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.world import World
-from tests.conftest import error_of, goalie, gone
+from tests.conftest import at_speed, error_of, goalie, gone
 
-
-@pytest.fixture
-def wide(table):
-    """So wide that recentring keeps the rover at speed for a few seconds."""
-    return table.replace(
-        field={"width": 4.0, "length": 4.8},
-        rover={"length": 0.6, "marker_spacing": 0.5},
-        motors={"max_speed": 0.5, "measured": {"top_speed": 0.5}},
-    )
-
-
-def at_speed(hardware):
-    hardware.world.body["x"] = 0.4
-    wait_until(lambda: hardware.world.body["far_speed"] > 0.3)
+pytestmark = pytest.mark.realtime
 
 
 def saves(hardware, shots):

@@ -72,7 +72,7 @@ def require_closed() -> None:
     for descriptor in map(int, os.listdir("/proc/self/fd")):
         with suppress(OSError), socket.fromfd(descriptor, socket.AF_INET, socket.SOCK_DGRAM) as own:
             is_ip = own.getsockopt(socket.SOL_SOCKET, socket.SO_DOMAIN) == socket.AF_INET
-            if is_ip and own.getsockname()[0] != "127.0.0.1":
+            if is_ip and own.getsockname()[1] and own.getsockname()[0] != "127.0.0.1":
                 raise GoalieError(
                     "this Fast DDS cannot be kept to this machine: give --open-network, "
                     "on a network that you trust"

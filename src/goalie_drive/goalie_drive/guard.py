@@ -56,8 +56,10 @@ def _way_to_stop(table: Table, topic: str, link: socket.socket) -> Iterator[Call
     drive = os.getppid()
 
     def take_pins() -> None:
-        if os.getppid() == drive:  # only one process can hold a pin
+        if not select.select([link], [], [], 0)[0]:  # it is alive, and only one can hold a pin
             os.kill(drive, signal.SIGKILL)
+            print("goalie: the drive froze with the motors on, so it was ended", file=sys.stderr)
+            select.select([link], [], [], _PATIENCE)
         GpioMotors(table.motors).close()
 
     if table.motors.kind == "gpio":

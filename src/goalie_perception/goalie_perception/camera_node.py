@@ -18,7 +18,7 @@ _RAW_BYTES = 2  # in a pixel of YUYV
 _USUAL_SIZE = (640, 480)
 
 
-def _webcam(camera: Camera) -> cv2.VideoCapture:
+def open_webcam(camera: Camera) -> cv2.VideoCapture:
     """By V4L2 itself, since OpenCV would prefer GStreamer, which queues frames."""
     capture = cv2.VideoCapture(camera.device or 0, cv2.CAP_V4L2)
     width, height = camera.size or _USUAL_SIZE
@@ -39,7 +39,7 @@ class CameraNode(GoalieNode):
             raise GoalieError("the table file has no camera.device")
         self._device, self._in_colour = camera.device, camera.in_colour
         self._is_file = isinstance(camera.device, str) and Path(camera.device).is_file()
-        self._capture = cv2.VideoCapture(camera.device) if self._is_file else _webcam(camera)
+        self._capture = cv2.VideoCapture(camera.device) if self._is_file else open_webcam(camera)
         if not self._capture.isOpened():
             raise GoalieError(
                 f"camera.device {camera.device} cannot be opened as a camera or a video"
