@@ -14,7 +14,8 @@ run: .venv/.play .venv/.compiled
 install: .venv/.all .venv/.compiled
 
 test: lint
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest -m 'not realtime' --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m realtime
 
 lint: install
 	$(BIN)/ruff check

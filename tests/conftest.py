@@ -1,5 +1,6 @@
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from hypothesis import settings
 from benchmarks.commands import Running, wait_until
 from benchmarks.stand_in import isolate
 from goalie_core.table_file import DEFAULT_TABLE, INFRARED_TABLE, load_table, update_table
+from tests.browser import Browser
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -92,6 +94,15 @@ def start(tmp_path):
     yield start
     for running in started:
         running.close()
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("chromium and chromedriver are not on PATH")
+    monkeypatch.setenv("SE_AVOID_STATS", "true")
+    with Browser() as browser:
+        yield browser
 
 
 def gone(processes):

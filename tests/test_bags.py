@@ -14,7 +14,7 @@ import zstandard
 from mcap.reader import make_reader
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import CameraInfo, Image, Joy
@@ -24,14 +24,18 @@ from benchmarks.stand_in import Peer, StandIn
 from goalie.bags.footage import footage
 from goalie.bags.format import typestore
 from goalie.bags.reader import Bag
+from goalie.bags.recording import read_recording
 from goalie.graph.launcher import started
 from goalie.graph.nodes import replay_graph
 from goalie.graph.options import ReplayOptions
 from goalie_core.images import picture_of
+from goalie_core.messages import stamp_at
 from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_core.wire import seconds
 from goalie_learning.checkpoint import load_checkpoint
 from goalie_policy.policy_file import SHIPPED_POLICY
 from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data
+from tests.test_stored_formats import MCAP
 
 RECORDED = "/goalie/recorded/"
 IMAGE, INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
@@ -226,6 +230,7 @@ def test_public_bags_give_their_pictures_or_a_clear_error(table):
     assert "too short" in error_of("replay", stubs.path, "--table", DEFAULT_TABLE, "--topic", topic)
 
 
+@pytest.mark.realtime
 def test_kill_9_loses_at_most_the_last_second(start, tmp_path):
     sim = start("sim", "--record", tmp_path / "bag")
     sim.wait_for("shot 2")
@@ -245,6 +250,7 @@ def test_play_goes_on_when_the_disk_fills(start, tmp_path):
     assert replay(tmp_path / "bag")["frames"] > 20
 
 
+@pytest.mark.realtime
 def test_replays_feed_the_nodes_and_neither_they_nor_a_simulation_move_an_armed_robot(
     bag, colour_table, start, capfd
 ):
@@ -327,10 +333,55 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
         "--set",
         "learning_rate=1",
     ]
-    assert (
-        "scores worse"
-        in goalie("train", "--table", told, *ruin, "--out", tmp_path / "worse").stderr
-    )
+    ruined = goalie("train", "--table", told, *ruin, "--out", tmp_path / "worse")
+    assert "scores worse" in ruined.stderr
+    assert f"--policy {tmp_path / 'run/policy.onnx'}" in ruined.stdout
+    in_place = ["train", "--table", told.name, *flags, "--out", ".", "--resume"]
+    shutil.copy(told, tmp_path / "table.yaml")
+    assert "goalie did not make table.yaml" in error_of(*in_place, cwd=tmp_path)
+
+
+def test_a_recording_carries_its_table_and_another_is_refused(
+    bag, colour_table, write_table, tmp_path
+):
+    assert json.loads(goalie("replay", bag, "--json").stdout)["saves"] == 3
+    other = write_table(colour_table.replace(field={"width": 1.5, "length": 2.2}))
+    learn = ["train", "--out", tmp_path / "run", "--bag"]
+    for words in (["replay", bag], [*learn, bag], ["replay", MCAP], [*learn, MCAP]):
+        message = error_of(*words, "--table", other)
+        assert re.search(r"another table \(field.width [01].\d\d, not 1.5; field.length", message)
+    assert "does not carry its table: give --table" in error_of("replay", MCAP)
+
+
+@pytest.mark.parametrize("jump", [3600, 30 * 86400, -3600])
+def test_a_clock_that_is_set_during_a_recording_changes_no_result(
+    bag, colour_table, tmp_path, jump
+):
+    writer = rosbag2.Writer(tmp_path / "bag", version=8, storage_plugin=rosbag2.StoragePlugin.MCAP)
+    connections = {}
+
+    def clock(seconds):
+        return 1e9 + seconds + jump * (seconds > 4)
+
+    with writer:
+        for each in Bag(bag).messages():
+            if each.topic not in connections:
+                connections[each.topic] = writer.add_connection(
+                    each.topic, each.kind, typestore=typestore()
+                )
+            message = deserialize_message(bytes(each.data), message_class(each.kind))
+            if hasattr(message, "header"):
+                message.header.stamp = stamp_at(clock(seconds(message.header.stamp)))
+            writer.write(
+                connections[each.topic],
+                round(clock(each.seconds) * 1e9),
+                serialize_message(message),
+            )
+    plain, jumped = replay(bag), replay(tmp_path / "bag")
+    assert (outcomes(jumped), jumped["frames"]) == (outcomes(plain), plain["frames"])
+    plain, jumped = (read_recording(each, colour_table) for each in (bag, tmp_path / "bag"))
+    assert [shot.shares for shot in jumped.shots] == [shot.shares for shot in plain.shots]
+    assert np.ptp(jumped.poses[:, 0]) == pytest.approx(np.ptp(plain.poses[:, 0]), abs=0.05)
 
 
 def test_learning_from_a_bag_with_too_little_in_it_is_refused(bag, tmp_path):
@@ -342,6 +393,7 @@ def test_learning_from_a_bag_with_too_little_in_it_is_refused(bag, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.realtime
 def test_a_running_policy_node_takes_a_new_policy_between_shots_but_not_a_bad_one(
     weak_policy, start, tmp_path
 ):

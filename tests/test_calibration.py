@@ -171,6 +171,19 @@ def test_calibrating_again_moves_the_corners_with_a_camera_that_has_moved(colour
     )
 
 
+@pytest.mark.parametrize("k1", [0, -0.25])
+def test_another_cameras_lens_data_is_dropped_with_a_word(table, k1):
+    truth, said = table.replace(camera={"lens": plain_lens((640, 480), k1)}), []
+    foreign = plain_lens((640, 480), 0.3).model_copy(update={"focal": (440, 440)})
+
+    class Listener(Bystander):
+        tell = staticmethod(said.append)
+
+    found = calibrate(unmeasured(truth), SimulatedRig(World(truth), foreign), Listener()).table
+    assert any("fits this camera worse than none" in news for news in said)
+    assert found.camera.lens.distortion[0] == pytest.approx(k1, abs=0.06)
+
+
 def test_a_rover_on_a_rail(table):
     truth = table.replace(
         rover={"marker_spacing": 0},
@@ -213,6 +226,7 @@ def test_a_slower_rover_reaches_fewer_shots(table):
     assert 0.4 < reachable_share(table.replace(motors={"max_speed": 0.1})) < 0.6
 
 
+@pytest.mark.realtime
 def test_the_command_completes_the_file_over_ros(tmp_path):
     path = tmp_path / "table.yaml"
     path.write_text(IN_COLOUR)
@@ -239,6 +253,7 @@ def test_the_command_completes_the_file_over_ros(tmp_path):
     assert hardware.commands[-1][1] == (0, 0)
 
 
+@pytest.mark.realtime
 def test_declined_or_interrupted_it_leaves_the_file_and_stops_the_rover(table, write_table, start):
     path = write_table(unmeasured(table))
     before = path.read_bytes()
@@ -254,6 +269,7 @@ def test_declined_or_interrupted_it_leaves_the_file_and_stops_the_rover(table, w
     assert "Traceback" not in calibrating.output
 
 
+@pytest.mark.realtime
 def test_a_new_file_starts_with_questions_and_no_answer_is_lost(table, tmp_path):
     in_centimetres = "dark\nInfra-Red\n1,0\n100\n1.3\n" + "\n" * 11
     answers = in_centimetres + "\n1.1\n" + "\n" * 12

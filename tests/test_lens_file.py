@@ -1,7 +1,8 @@
 import pytest
+from sensor_msgs.msg import CameraInfo, RegionOfInterest
 
 from goalie_core.errors import GoalieError
-from goalie_core.lens import read_lens
+from goalie_core.lens import lens_from_message, read_lens
 from tests.conftest import error_of
 
 ROS = """\
@@ -63,6 +64,14 @@ def test_a_file_as_people_save_it_gives_the_same_lens(tmp_path, content):
 def test_a_mistake_is_named(tmp_path, old, new, message):
     with pytest.raises(GoalieError, match=f"lens.yaml: .*{message}"):
         read(tmp_path, ROS.replace(old, new).encode())
+
+
+def test_binning_and_a_region_of_interest_are_applied():
+    info = CameraInfo(width=1920, height=1080, binning_x=2, binning_y=2)
+    info.k, info.d = [1000.0, 0, 959.5, 0, 1000, 539.5, 0, 0, 1], [-0.1, 0.0, 0.0, 0.0, 0.0]
+    info.roi = RegionOfInterest(x_offset=400, y_offset=60, width=1280, height=960)
+    lens = lens_from_message(info)
+    assert (lens.size, lens.focal, lens.centre) == ((640, 480), (500, 500), (279.5, 239.5))
 
 
 def test_a_lens_or_corners_for_another_picture_are_named_before_any_node_starts(

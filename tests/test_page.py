@@ -1,75 +1,21 @@
-"""The pages, in a real browser, against running graphs."""
+"""The page in play, in a real browser, against running graphs."""
 
 import asyncio
-import os
-import re
-import shutil
 import socket
 import time
 
 import aiohttp
-import numpy as np
 import pytest
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from sensor_msgs.msg import Joy
 
 from benchmarks.commands import wait_until
 from benchmarks.stand_in import StandIn
 from goalie.bags.reader import Bag
-from goalie_core.colours import bgr_of, difference
 from goalie_core.table_file import DEFAULT_TABLE
-from tests.conftest import goalie
+from tests.browser import Browser, address
 
-QUIET = [
-    "disable-gpu",
-    "disable-quic",
-    "no-first-run",
-    "disable-background-networking",
-    "disable-component-update",
-    "disable-sync",
-]
-
-
-@pytest.fixture
-def browser(monkeypatch):
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    monkeypatch.setenv("SE_AVOID_STATS", "true")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ["headless", "window-size=1280,900", *QUIET, *["no-sandbox"] * (os.geteuid() == 0)]:
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with Browser(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-        yield browser
-
-
-class Browser(webdriver.Chrome):
-    def __getitem__(self, name):
-        return self.find_element("id", name)
-
-    def wait_for(self, name, pattern):
-        wait_until(lambda: re.search(pattern, self[name].text), explain=lambda: self[name].text)
-
-    def keys(self):
-        return ActionChains(self, duration=0)
-
-    def point_at(self, actions, pixel):
-        field = self["field"]
-        zoom = field.size["width"] / 640
-        return actions.move_to_element_with_offset(
-            field, round((pixel[0] - 319.5) * zoom), round((pixel[1] - 239.5) * zoom)
-        )
-
-    def drag(self, start, end):
-        self.point_at(self.point_at(self.keys(), start).click_and_hold(), end).release().perform()
-
-
-def address(running):
-    running.wait_for("The live page is at")
-    return re.search(r"http://\S+", running.output)[0]
+pytestmark = pytest.mark.realtime
 
 
 def test_it_shows_play_and_takes_a_shot_even_when_its_port_is_taken(browser, start):
@@ -93,10 +39,7 @@ def test_it_shows_play_and_takes_a_shot_even_when_its_port_is_taken(browser, sta
     assert sim.output.count("score") == shots, "the simulator leaves the shooting to the person"
     wait_until(lambda: browser.find_elements("css selector", "#recent .goal"))
 
-    browser.execute_cdp_cmd(
-        "Emulation.setDeviceMetricsOverride",
-        {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True},
-    )
+    browser.become_a_phone()
     assert browser.execute_script("return document.documentElement.scrollWidth") == 360
     assert not browser.get_log("browser")
 
@@ -158,86 +101,6 @@ def test_a_joystick_drives_alone_under_the_same_watchdog(start, colour_table):
         wait_until(lambda: hardware.commands[-1][1] == (0, 0), timeout=1.5)
 
 
-def test_corners_are_clicked_and_dragged_and_the_space_bar_stops_calibration(
-    browser, start, table, write_table
-):
-    path = write_table(table.replace(camera={"corners": None}, motors={"measured": None}))
-    before, (*first_three, near_left) = path.read_bytes(), table.camera.corners.pixels
-    with StandIn(table) as hardware:
-        calibrating = start("calibrate", "--table", path)
-        browser.get(address(calibrating))
-        browser.wait_for("state", "waiting for you")
-        for pixel in [*first_three, (300, 400)]:
-            browser.point_at(browser.keys(), pixel).click().perform()
-        wait_until(lambda: browser["straight"].get_attribute("src"))
-        assert bright_columns(browser) != pytest.approx([102, 137], abs=4)
-        browser.drag((300, 400), near_left)
-        # The rover's LEDs.
-        wait_until(lambda: bright_columns(browser) == pytest.approx([102, 137], abs=4))
-
-        browser["accept"].click()
-        browser.wait_for("health", "May it move")
-        assert not hardware.commands
-        browser["arm"].click()
-        wait_until(lambda: any(any(commands) for _, commands in hardware.commands))
-        browser.keys().send_keys(Keys.SPACE).perform()
-        assert calibrating.process.wait() == 1
-        assert hardware.commands[-1][1] == (0, 0)
-    assert "stopped on request" in calibrating.output
-    assert path.read_bytes() == before
-
-
-def test_colours_are_clicked_shown_and_refused_when_too_alike(
-    browser, start, colour_table, write_table
-):
-    blank = colour_table.replace(ball={"colour": None}, rover={"marker_colour": None})
-    with StandIn(colour_table) as hardware:
-        world = hardware.world
-        world._tend_ball = lambda: None  # the builder has the ball, not the simulated shooter
-        world.body["ball_x"], world.body["ball_y"] = 0.3, 0.8
-        ball, disc = world.camera.view.to_pixels([(0.3, 0.8), (0.58, 1.2)])
-        calibrating = start("calibrate", "--table", write_table(blank))
-        browser.get(address(calibrating))
-
-        def pick(thing, pixel):
-            wait_until(browser[thing].is_enabled)
-            browser[thing].click()
-            browser.point_at(browser.keys(), pixel).click().perform()
-
-        browser.wait_for("health", "Take the ball off")
-        pick("ball", ball)
-        browser.wait_for("health", "Put the rover on its line")
-        pick("marker", ball)
-        browser.wait_for("notice", "too alike: .* would do for the discs")
-        pick("marker", disc)
-        browser.wait_for("health", "May it move")
-        for thing, painted in (("ball", "#ff8020"), ("marker", "limegreen")):
-            assert difference(bgr_of(browser[thing].get_attribute("title")), bgr_of(painted)) < 0.3
-        found = asyncio.run(snapshot_of(address(calibrating)))
-        assert found["ball"] == pytest.approx(ball, abs=1)
-        assert found["markers"][1] == pytest.approx(disc, abs=1)
-        assert not hardware.commands
-        assert not browser.get_log("browser")
-
-
-async def snapshot_of(page):
-    async with aiohttp.ClientSession() as session, session.ws_connect(f"{page}/live") as live:
-        await live.send_json({"do": "look"})
-        return await live.receive_json()
-
-
-def bright_columns(browser):
-    """The first and last bright column along the rover's line in the straightened picture."""
-    script = """const image = document.getElementById("straight");
-        const pen = new OffscreenCanvas(240, 288).getContext("2d");
-        pen.drawImage(image, 0, 0);
-        return [...pen.getImageData(0, 260, 240, 8).data];"""
-    columns = np.flatnonzero(
-        np.reshape(browser.execute_script(script), (8, 240, 4))[..., 0].max(axis=0) > 130
-    )
-    return columns[[0, -1]].tolist() if len(columns) else [0, 0]
-
-
 def test_other_sites_and_host_names_are_refused(start):
     sim = start("sim")
     page = address(sim)
@@ -260,14 +123,54 @@ def test_other_sites_and_host_names_are_refused(start):
     assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
 
 
-def test_a_report_stands_alone(browser, tmp_path):
-    out = tmp_path / "<b>bold"
-    goalie("train", "--task", "paper", "--until", 0.9, "--out", out)
-    browser.get((out / "report.html").as_uri())
-    assert browser.find_element("tag name", "h1").text == "<b>bold"
-    images = browser.find_elements("tag name", "img")
-    assert len(images) == 5
-    assert all(
-        each.get_property("naturalWidth") and each.get_attribute("src").startswith("data:")
-        for each in images
-    )
+def test_a_drag_waits_for_the_ball_in_play_and_one_that_is_no_shot_says_why(
+    browser, start, colour_table, write_table
+):
+    slow = colour_table.replace(ball={"speed": (0.5, 0.6)})
+    sim = start("sim", "--table", write_table(slow))
+    browser.get(address(sim))
+    sim.wait_for("shot 1")
+    browser.drag((320, 400), (320, 440))
+    browser.wait_for("notice", "No shot: start it in the far half")
+    browser.wait_for("scores", r"\d\.\d\d")
+    before = sim.output.count("score")
+    browser.drag((320, 80), (320, 200))
+    browser.wait_for("notice", "Your shot will follow this one")
+    sim.wait_for(f"shot {before + 2}: save   score {before + 2}/")
+    browser.wait_for("shots", f"^{before + 2}$")
+    assert browser["saves"].text == str(before + 2)
+
+
+def test_the_arrows_follow_a_turned_camera_and_the_keyboard_alone_keeps_goal(
+    browser, start, colour_table, write_table
+):
+    corners = {name: (639 - x, 479 - y) for name, (x, y) in colour_table.camera.corners}
+    turned = colour_table.replace(camera={"corners": corners})
+    with StandIn(turned) as hardware:
+        robot = start("robot", "--table", write_table(turned), "--arm")
+        browser.get(address(robot))
+        browser.wait_for("state", "^armed")
+        browser.keys().send_keys(Keys.ENTER).perform()
+        browser.wait_for("state", "you drive")
+        assert browser["alone"].is_selected()
+        browser.keys().key_down(Keys.LEFT).pause(0.4).key_up(Keys.LEFT).pause(1).perform()
+        [(column, _)] = hardware.world.camera.view.to_pixels([hardware.world.rover[:2]])
+        assert column < 280
+        robot.signal_group()
+        assert robot.process.wait() == 0
+    assert "Traceback" not in robot.output
+
+
+def test_a_second_page_cannot_take_the_rover_from_the_first(browser, start, colour_table):
+    with StandIn(colour_table) as hardware, Browser() as second:
+        page = address(start("robot", "--table", DEFAULT_TABLE, "--arm"))
+        for each in (browser, second):
+            each.get(page)
+            each.wait_for("state", "^armed")
+        browser["alone"].click()
+        browser.wait_for("state", "you drive")
+        second.keys().key_down(Keys.RIGHT).perform()
+        second.wait_for("notice", "Another page or a joystick is driving")
+        time.sleep(0.5)
+        assert second["state"].text == "another drives"
+        assert hardware.world.rover.x == pytest.approx(0.5, abs=0.01)

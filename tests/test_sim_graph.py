@@ -31,6 +31,7 @@ def test_the_same_policy_plays_the_ideal_view():
     assert result["saves"] >= 29
 
 
+@pytest.mark.realtime
 def test_real_time_play_prints_each_shot_and_the_score():
     *shots, summary = goalie("sim", "--shots", 3).stdout.splitlines()
     saves = 0
@@ -132,7 +133,9 @@ def test_bad_files_get_one_line(tmp_path):
     assert "nowhere.onnx: No such file" in error_of("sim", "--policy", "nowhere.onnx")
     assert "nowhere.yaml: No such file" in error_of("robot", "--table", "nowhere.yaml")
     assert "bad: damaged" in error_of("sim", "--policy", tmp_path / "bad")
-    assert "bad: not valid YAML" in error_of("sim", "--table", tmp_path / "bad")
+    assert "bad: line 1: a character is not in UTF-8" in error_of(
+        "sim", "--table", tmp_path / "bad"
+    )
     assert "no node 'brain'" in error_of("sim", "--nodes", "brain")
 
 

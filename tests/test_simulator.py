@@ -9,14 +9,17 @@ from hypothesis import strategies as st
 
 from goalie_core.field import ACTION_CELLS, ACTION_SPEEDS
 from goalie_core.situation import landing
+from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_learning.arena import Arena
 from goalie_learning.evaluation import score, scripted_keeper
 from goalie_learning.lane_states import LaneStates
+from goalie_policy.policy_file import SHIPPED_POLICY
 from goalie_policy.scripted import chase, intercept, stand_still
 from goalie_sim.looks import LOOKS
 from goalie_sim.paper import PaperTask
 from goalie_sim.table_task import TableTask
 from goalie_sim.world import World
+from tests.conftest import error_of
 
 seeds = st.integers(0, 2**32)
 
@@ -148,6 +151,40 @@ def test_balls_land_where_friction_and_rebounds_say(table):
         x[arrived], seconds[arrived] = task.bodies["ball_x"][arrived], step / 240
     assert x == pytest.approx(expected_x, abs=0.006)
     assert seconds == pytest.approx(expected_seconds, rel=0.04)
+
+
+def test_a_ball_that_stops_short_is_no_save(table):
+    rough = table.replace(field={"friction": 0.3})
+    standing_still = score(scripted_keeper(stand_still), Arena(rough), 2000, 0).rate
+    assert standing_still == pytest.approx(0.3, abs=0.04), "the rover's share of the width"
+    world = World(rough)
+    world.strike((0.5, 0.1), (0.5, 0.13))
+    world.run_until(10)
+    assert (world.finished, world.outcomes) == (True, [])
+    world.shoot(5)
+    world.run_until(60)
+    assert (world.finished, len(world.outcomes)) == (True, 5)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["sim"], ["animate", "--out", "out.gif"], ["eval", SHIPPED_POLICY]],
+    ids=lambda w: w[0],
+)
+def test_a_table_on_which_no_shot_arrives_is_refused(table, write_table, tmp_path, words):
+    path = write_table(table.replace(field={"friction": 1}))
+    assert "hardly any reach the rover" in error_of(*words, "--table", path, cwd=tmp_path)
+
+
+@given(st.floats(0.5, 1.16))
+def test_a_drag_never_takes_the_place_of_a_ball_that_is_on_its_way(ball_y):
+    world = World(load_table(INFRARED_TABLE))
+    world.strike((0.5, 0.1), (0.5, 0.5))
+    while world.body["ball_y"] < ball_y and not world.outcomes:
+        world.run_until(world.now + 0.01)
+    world.strike((0.1, 0.1), (0.1, 0.5))
+    world.run_until(10)
+    assert world.outcomes == ["save", "goal"]
 
 
 def test_a_world_pauses_between_shots_and_saves_rebound(table):

@@ -42,11 +42,12 @@ def load(tmp_path, content):
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\n\n"),
         TEXT.replace(" ", "\u00a0"),
+        TEXT.replace("\n", "\t\n"),
         TEXT.replace("field", "Field")
         .replace("width", "WIDTH")
         .replace("twist_stamped", "Twist_Stamped"),
     ],
-    ids=["bom", "utf-16", "crlf", "blank lines", "no-break spaces", "letter case"],
+    ids=["bom", "utf-16", "crlf", "blank lines", "no-break spaces", "tabs", "letter case"],
 )
 def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, content):
     clean = load(tmp_path, TEXT)
@@ -86,6 +87,8 @@ def test_a_file_as_people_save_it_reads_the_same_and_can_be_added_to(tmp_path, c
         ("twist_stamped", "serial", "needs a port"),
         ("/cmd_vel", "/cmd vel", "motors.topic"),
         ("  topic", "\ttopic", "line 6"),
+        ("version: 1", "version: !!bool x", "does not suit its !!tag"),
+        ("topic: /image_raw", "fps: 5", "camera.fps: 5 is below 10"),
         (TEXT, "", "expected YAML keys"),
         (TEXT, "#" * 200_000, "larger than the limit"),
     ],
@@ -171,6 +174,27 @@ def test_updating_keeps_comments_and_a_bad_update_changes_nothing(tmp_path):
         for comment in ("# wall to wall", "# from the Pi", "# the blue rover")
     )
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_file_in_another_encoding_gets_a_line_and_a_hint(tmp_path):
+    with pytest.raises(GoalieError, match=r"line 6: .*save the file as UTF-8"):
+        load(tmp_path, TEXT.replace("the Pi", "the café").encode("cp1252"))
+
+
+def test_new_keys_go_above_the_next_sections_comment_and_lists_stay_on_one_line(tmp_path):
+    load(tmp_path, TEXT.replace("motors:", "\n# The base\nmotors:"))
+    update_table(
+        tmp_path / "table.yaml", {"camera": {"reflections": [[100, 200, 3]] * 9, "fps": 30}}
+    )
+    lines = (tmp_path / "table.yaml").read_text().splitlines()
+    assert lines[6:12] == [
+        TEXT.splitlines()[6],
+        f"  reflections: {[[100, 200, 3]] * 9}",
+        "  fps: 30",
+        "",
+        "# The base",
+        TEXT.splitlines()[7],
+    ]
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,21 @@ def test_the_default_recipe_masters_the_paper_task(run):
     assert list(result["baselines"]) == ["standing still", "chasing the ball", "interceptor"]
 
 
+@pytest.mark.parametrize(
+    "changes", [{"steps": 100_000}, {"lanes": 2048}, {"steps": 200_000, "reports": 200}], ids=str
+)
+def test_it_learns_however_short_the_stretches_between_reports(tmp_path, changes):
+    network = trained(tmp_path, changes).network()
+    assert score(network_keeper(network), Arena(), 1000, 0).rate > 0.95
+
+
+def test_eval_says_when_a_policy_was_made_for_another_table(table, write_table):
+    wider = write_table(table.replace(field={"width": 1.4}))
+    result = goalie("eval", SHIPPED_POLICY, "--table", wider, "--shots", 10, "--json")
+    assert "may not suit this table" in result.stderr
+    assert "1.4" in json.loads(result.stdout)["misfit"]
+
+
 def test_the_policy_file_keeps_its_contract(run):
     session = onnxruntime.InferenceSession(run / "policy.onnx")
     assert [(each.type, each.shape) for each in session.get_inputs()] == [
