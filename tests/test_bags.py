@@ -191,9 +191,12 @@ def test_a_split_bag_without_metadata_is_read_in_order(bag, tmp_path):
 @pytest.mark.parametrize("storage", ["SQLITE3", "MCAP"])
 def test_a_bag_cut_short_is_read_as_far_as_it_is_sound(bag, tmp_path, storage):
     file = camera_only(bag, tmp_path / "bag", storage)
-    os.truncate(file, file.stat().st_size * 2 // 3)
+    size = file.stat().st_size
+    os.truncate(file, size * 2 // 3)
     result = replay(file.parent)
-    assert result["frames"] == pytest.approx(replay(bag)["frames"] * 2 / 3, abs=8)
+    frames = replay(bag)["frames"]
+    in_a_chunk = frames * 2**20 / size if storage == "MCAP" else 8  # the cut one is lost whole
+    assert -3 < frames * 2 / 3 - result["frames"] < in_a_chunk + 3
     assert f"cut short or damaged; read {result['frames']} messages" in result["stderr"]
 
 

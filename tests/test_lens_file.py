@@ -50,7 +50,7 @@ def test_a_file_as_people_save_it_gives_the_same_lens(tmp_path, content):
         ("512.5", "512,5", "camera_matrix: data has 10 numbers"),
         ("512.5", "3.6", "focal lengths must be in pixels"),
         ("512.5", ".nan", "camera_matrix.data.0: .*finite"),
-        ("319.5", "959.5", "centre lies outside the picture"),
+        ("319.5", "1959.5", "centre lies far outside the picture"),
         ("640", "6400000", "image_width: .*8192, not 6400000$"),
         ("image_height: 480\n", "", "image_height: missing"),
         (

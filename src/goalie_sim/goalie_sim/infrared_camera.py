@@ -45,7 +45,7 @@ class InfraredCamera:
         self._gains = 1 + room.flicker * np.linspace(-1, 1, _BACKGROUNDS)
         scene = self._empty_table()
         self._backgrounds = [self._exposed(scene * gain) for gain in self._gains.tolist()]
-        self._hidden_frames = [0, 0, 0]
+        self._exposure, self._hidden_frames = 0, [0, 0, 0]
         self._shooter = Shooter(table, 0, rng)
 
     def capture(self, snapshot: Snapshot) -> Picture | None:
@@ -62,7 +62,9 @@ class InfraredCamera:
         return room.deliver(picture, self._rng)
 
     def show_lights(self, rover_leds: list[Point], ball: Point | None) -> Picture:
-        exposure = self._rng.integers(_BACKGROUNDS)
+        # Never the same twice running, which would be taken for a frozen camera.
+        skip = int(self._rng.integers(1, _BACKGROUNDS))
+        exposure = self._exposure = (self._exposure + skip) % _BACKGROUNDS
         picture = self._backgrounds[exposure].copy()
         pixels = self.view.to_pixels(rover_leds, self._table.rover.marker_height).tolist()
         if ball is not None:

@@ -41,6 +41,7 @@ class Webcam:
         width, height = self.view.size
         noise = room.noise * rng.standard_normal((height + _NOISE_ROWS, width, 3), np.float32)
         self._noise = (noise + _NOISE_MIDDLE).clip(0, 255).round().astype(np.uint8)
+        self._noise_row = 0
         self._shooter = Shooter(table, room.stick_share, rng)
 
     def capture(self, snapshot: Snapshot) -> Picture | None:
@@ -113,7 +114,9 @@ class Webcam:
             phase = 100.3 * now + _BANDS_IN_PICTURE * step / _BAND_STEPS  # twice the mains
             if len(strip):
                 cv2.transform(strip, gains * (1 + room.bands * math.sin(math.tau * phase)), strip)
-        noise = self._noise[self._rng.integers(_NOISE_ROWS) :][:height]
+        # Never the same twice running, which would be taken for a frozen camera.
+        self._noise_row = (self._noise_row + int(self._rng.integers(1, _NOISE_ROWS))) % _NOISE_ROWS
+        noise = self._noise[self._noise_row :][:height]
         cv2.addWeighted(picture, 1, noise, 1, -_NOISE_MIDDLE, picture)
         if room.jpeg_quality is None:
             return picture
