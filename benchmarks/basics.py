@@ -8,22 +8,22 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-from benchmarks.commands import goalie
-from benchmarks.stand_in import isolate
+from tests.support.commands import goalie
+from tests.support.stand_in import isolate
 from goalie_core.table_file import DEFAULT_TABLE
 
 
-def simulator(name: str, lanes: int) -> None:
-    envs = gymnasium.make_vec(f"goalie_sim.envs:goalie/{name}-v0", lanes)
+def simulator(name: str, num_envs: int) -> None:
+    envs = gymnasium.make_vec(f"goalie_sim.envs:goalie/{name}-v0", num_envs)
     envs.reset(seed=0)
-    actions = np.random.default_rng(0).integers(7, size=(2000, lanes))
+    actions = np.random.default_rng(0).integers(7, size=(2000, num_envs))
     envs.step(actions[0])
     began = time.perf_counter()
     for row in actions:
         envs.step(row)
     rate = actions.size / (time.perf_counter() - began)
     print(
-        f"{name}, {lanes} lanes: {rate / 1e6:.2f} million steps a second, each drawing four frames"
+        f"{name}, {num_envs} environments: {rate / 1e6:.2f} million steps a second, each drawing four frames"
     )
 
 
@@ -68,8 +68,8 @@ def graph_and_replay(folder: Path) -> None:
 
 def main() -> None:
     isolate(93)
-    for name, lanes in (("Paper", 256), ("Paper", 2048), ("Table", 256)):
-        simulator(name, lanes)
+    for name, num_envs in (("Paper", 256), ("Paper", 2048), ("Table", 256)):
+        simulator(name, num_envs)
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(5):
             paper_task(seed, Path(folder))

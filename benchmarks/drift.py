@@ -9,12 +9,12 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.commands import Running, goalie
-from benchmarks.random_tables import random_table
-from benchmarks.stand_in import isolate
+from tests.support.commands import Running, goalie
+from tests.support.random_tables import random_table
+from tests.support.stand_in import isolate
 from goalie_core.table import Table
 from goalie_core.table_file import update_table
-from goalie_learning.arena import Arena
+from goalie_sim.env_config import EnvConfig
 from goalie_learning.checkpoint import load_checkpoint
 from goalie_learning.evaluation import learned_keeper, score
 from goalie_policy.policy_file import Policy
@@ -32,10 +32,12 @@ DRIFTS = [
 
 
 def drifted(table: Table, factors: dict[str, float]) -> Table:
-    figures = table.figures.model_dump()
-    figures |= {name: figures[name] * factor for name, factor in factors.items() if name in figures}
+    motor_model = table.motor_model.model_dump()
+    motor_model |= {
+        name: motor_model[name] * factor for name, factor in factors.items() if name in motor_model
+    }
     return table.replace(
-        motors={"measured": figures},
+        motors={"measured": motor_model},
         field={"restitution": table.field.restitution * factors.get("restitution", 1)},
         ball={"speed": [each * factors.get("speed", 1) for each in table.ball.speed]},
     )
@@ -60,7 +62,7 @@ def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
     for name in ("old", "new", "true"):
         policy = Policy(folder / name / "policy.onnx")
         rates[name] = score(
-            learned_keeper(policy), Arena(truth, policy.timing(truth)), SHOTS, 1
+            learned_keeper(policy), EnvConfig(truth, policy.timing(truth)), SHOTS, 1
         ).rate
     metrics = load_checkpoint(folder / "true").metrics
     needed = next(

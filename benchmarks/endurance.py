@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.commands import Running
+from tests.support.commands import Running
 from benchmarks.latency import PORT
-from benchmarks.stand_in import isolate
+from tests.support.stand_in import isolate
 from goalie_core.table_file import DEFAULT_TABLE
 
 Memory = dict[str, list[float]]

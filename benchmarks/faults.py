@@ -18,8 +18,8 @@ from pathlib import Path
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
 
-from benchmarks.commands import Running, wait_until
-from benchmarks.stand_in import StandIn, isolate
+from tests.support.commands import Running, wait_until
+from tests.support.stand_in import StandIn, isolate
 from goalie.graph.nodes import MODULES
 from goalie_core.table_file import INFRARED_TABLE, load_table, update_table
 
@@ -94,7 +94,7 @@ class Trial:
 
     def _start_camera(self) -> psutil.Popen:
         """The stand-in's frames pass through a process, so that there is a driver to kill."""
-        camera = psutil.Popen([sys.executable, "-m", "benchmarks.bare_node", "camera"])
+        camera = psutil.Popen([sys.executable, "-m", "tests.support.bare_node", "camera"])
         self._stack.callback(camera.wait)
         self._stack.callback(subprocess.Popen.kill, camera)
         return camera

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from benchmarks.latency import enlarged
-from benchmarks.random_tables import in_room_light, random_table
+from tests.support.random_tables import in_room_light, random_table
 from goalie_core.field import Picture
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table

@@ -17,7 +17,7 @@ import aiohttp
 import numpy as np
 import psutil
 
-from benchmarks.stand_in import StandIn, isolate
+from tests.support.stand_in import StandIn, isolate
 from goalie.graph.launcher import command_line
 from goalie.graph.nodes import robot_graph
 from goalie.graph.options import RobotOptions
@@ -41,7 +41,7 @@ def enlarged(table: Table, size: tuple[int, int], fps: float) -> Table:
 def measure(
     table: Table, commands: list[list[str]], seconds: float
 ) -> tuple[list[float], float, list[float]]:
-    """The latencies, the share of frames answered, and each process's memory in MB."""
+    """The latencies, the fraction of frames answered, and each process's memory in MB."""
     with StandIn(table) as hardware:
         processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
         try:
@@ -88,7 +88,7 @@ def compare(name: str, table: Table, seconds: float, rounds: int, extras: bool) 
             return [sys.executable, "-m", "benchmarks.latency", "--browse", str(pause)]
 
         graphs = {
-            "bare": [[sys.executable, "-m", "benchmarks.bare_node", role] for role in ROLES],
+            "bare": [[sys.executable, "-m", "tests.support.bare_node", role] for role in ROLES],
             "goalie": robot(),
         }
         if extras:

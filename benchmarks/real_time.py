@@ -6,9 +6,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.commands import Running, goalie
-from benchmarks.random_tables import random_table
-from benchmarks.stand_in import StandIn, isolate
+from tests.support.commands import Running, goalie
+from tests.support.random_tables import random_table
+from tests.support.stand_in import StandIn, isolate
 from benchmarks.transfer import reference_saves
 from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table_file import update_table

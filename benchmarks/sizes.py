@@ -12,9 +12,9 @@ from pathlib import Path
 from geometry_msgs.msg import PoseStamped
 from rclpy.qos import qos_profile_sensor_data
 
-from benchmarks.commands import Running, goalie, wait_until
+from tests.support.commands import Running, goalie, wait_until
 from benchmarks.latency import PORT, enlarged
-from benchmarks.stand_in import Peer, StandIn, isolate
+from tests.support.stand_in import Peer, StandIn, isolate
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
 from goalie_core.wire import seconds
 from goalie_policy.policy_file import SHIPPED_POLICY

@@ -18,12 +18,12 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 
-from benchmarks.commands import goalie
+from tests.support.commands import goalie
 from goalie_core.field import ACTION_SPEEDS
-from goalie_learning.arena import TRAINING, Arena
+from goalie_sim.env_config import TRAINING, EnvConfig
 from goalie_learning.checkpoint import load_checkpoint
-from goalie_learning.plan import make_plan
-from goalie_learning.training import validate
+from goalie_learning.config import make_config
+from goalie_learning.run import validate
 from goalie_sim.envs import GoalieEnv
 
 TARGET = 0.98
@@ -32,7 +32,7 @@ CHECK_EVERY = 0.5
 
 SETTINGS = {
     DQN: {
-        "lanes": 64,
+        "environments": 64,
         "learning_rate": 2e-3,
         "buffer_size": 20_000,
         "learning_starts": 1000,
@@ -45,7 +45,7 @@ SETTINGS = {
         "exploration_final_eps": 0.03,
     },
     PPO: {
-        "lanes": 64,
+        "environments": 64,
         "learning_rate": 1e-3,
         "n_steps": 8,
         "batch_size": 128,
@@ -77,23 +77,23 @@ class PaperFeatures(BaseFeaturesExtractor):
 class Lanes(DummyVecEnv):
     """Gives Stable-Baselines3 the vectorised simulator, so that stepping costs it nothing."""
 
-    def __init__(self, lanes: int, seed: int):
-        super().__init__([GoalieEnv] * lanes)
-        self._task = Arena().task(lanes, np.random.default_rng([seed, TRAINING]))
+    def __init__(self, num_envs: int, seed: int):
+        super().__init__([GoalieEnv] * num_envs)
+        self._env = EnvConfig().make(num_envs, np.random.default_rng([seed, TRAINING]))
 
     def reset(self):
-        return self._task.observe().frames
+        return self._env.observe().frames
 
     def step_wait(self):
-        rewards = self._task.step(ACTION_SPEEDS[self.actions])
-        self._task.restart(rewards != 0)
-        return self._task.observe().frames, rewards, rewards != 0, [{} for _ in rewards]
+        rewards = self._env.step(ACTION_SPEEDS[self.actions])
+        self._env.reset(rewards != 0)
+        return self._env.observe().frames, rewards, rewards != 0, [{} for _ in rewards]
 
 
 class Stopwatch(BaseCallback):
     def __init__(self, seed: int, limit: float):
         super().__init__()
-        self._plan, self._limit = make_plan({}, None, seed=seed, until=TARGET), limit
+        self._config, self._limit = make_config({}, None, seed=seed, until=TARGET), limit
         self.seconds, self.rate, self._since = 0.0, 0.0, time.perf_counter()
 
     def _on_step(self) -> bool:
@@ -101,10 +101,10 @@ class Stopwatch(BaseCallback):
             return True
         self.seconds += spent
 
-        def keeper(task):
-            return ACTION_SPEEDS[self.model.predict(task.observe().frames, deterministic=True)[0]]
+        def keeper(env):
+            return ACTION_SPEEDS[self.model.predict(env.observe().frames, deterministic=True)[0]]
 
-        self.rate, reached = validate(keeper, self._plan)
+        self.rate, reached = validate(keeper, self._config)
         self._since = time.perf_counter()
         return not reached and self.seconds < self._limit
 
@@ -116,9 +116,9 @@ def time_baseline(algorithm, seed: int, limit: float = GIVE_UP_AFTER, **changes)
         "net_arch": [],
         "optimizer_kwargs": {"fused": True},
     }
-    lanes = Lanes(settings.pop("lanes"), seed)
+    num_envs = Lanes(settings.pop("environments"), seed)
     model = algorithm(
-        "CnnPolicy", lanes, policy_kwargs=network, seed=seed, device="cpu", **settings
+        "CnnPolicy", num_envs, policy_kwargs=network, seed=seed, device="cpu", **settings
     )
     model.learn(10**7, callback=(stopwatch := Stopwatch(seed, limit)))
     return stopwatch

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 import torch
 
-from benchmarks.random_tables import RandomTable, in_room_light, random_table
+from tests.support.random_tables import RandomTable, in_room_light, random_table
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
 from goalie.studies.match import Keeper, learned_keeper, play
@@ -25,13 +25,13 @@ from goalie_core.errors import GoalieError
 from goalie_core.situation import Situation
 from goalie_core.table import Table
 from goalie_drive.driver import Driver
-from goalie_learning.plan import make_plan
-from goalie_learning.training import POLICY, begin, publish, train
+from goalie_learning.config import make_config
+from goalie_learning.run import POLICY, begin, publish, train
 from goalie_perception.pipeline import Sighting
 from goalie_perception.referee import Referee
 from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import Script, chase, intercept
-from goalie_sim.table_task import pitch_of
+from goalie_sim.table_env import dynamics_of
 from goalie_sim.world import World
 
 IN_COLOUR = "learned, colour"
@@ -56,7 +56,7 @@ class Bystander:
 
 def trained(table: Table | None, folder: Path) -> Policy:
     torch.set_num_threads(1)
-    checkpoint = begin(make_plan({}, None, table=table), None, folder)
+    checkpoint = begin(make_config({}, None, table=table), None, folder)
     train(checkpoint, folder, quiet=True)
     publish(checkpoint, folder)
     return Policy(folder / POLICY)
@@ -64,7 +64,7 @@ def trained(table: Table | None, folder: Path) -> Policy:
 
 def scripted_keeper(script: Script, table: Table, driver: Driver) -> Keeper:
     """On the camera's positions and the calibrated figures, with the ball's speed smoothed."""
-    pitch, velocity = pitch_of(table), np.zeros(2)
+    dynamics, velocity = dynamics_of(table), np.zeros(2)
 
     def keeper(sighting: Sighting, now: float) -> float | None:
         ball, rover = sighting.ball, driver.pilot.estimator.state(now)
@@ -74,24 +74,24 @@ def scripted_keeper(script: Script, table: Table, driver: Driver) -> Keeper:
         steady = ball.vx * velocity[0] > 0 and abs(ball.vy - velocity[1]) < 0.3 * ball.vy
         velocity[:] += (0.4 if steady else 1) * (np.array([ball.vx, ball.vy]) - velocity)
         situation = Situation(*np.array([ball.x, ball.y, *velocity, rover.x, rover.speed]))
-        return float(script(situation, pitch))
+        return float(script(situation, dynamics))
 
     return keeper
 
 
 def reference_saves(truth: Table, seed: int, shots: int) -> int:
-    world, driver, pitch = World(truth, seed), Driver(truth), pitch_of(truth)
+    world, driver, dynamics = World(truth, seed), Driver(truth), dynamics_of(truth)
     driver.arm_when_ready, before = True, None
     world.shoot(shots)
     while not world.finished:
         world.run_until(world.now + world.frame_period)
-        driver.see(world.rover, world.now)
-        rover, body, share = driver.pilot.estimator.state(world.now), world.body, None
+        driver.update_pose(world.rover, world.now)
+        rover, body, speed_fraction = driver.pilot.estimator.state(world.now), world.body, None
         if rover and before and world.ball and body["ball_vy"] > 0:  # two frames show its motion
             numbers = [*world.ball, body["ball_vx"], body["ball_vy"], rover.x, rover.speed]
-            share = float(intercept(Situation(*np.array(numbers)), pitch))
+            speed_fraction = float(intercept(Situation(*np.array(numbers)), dynamics))
         before = world.ball
-        world.command(*driver.act(share, world.now))
+        world.command(*driver.act(speed_fraction, world.now))
     return world.outcomes.count("save")
 
 
@@ -161,9 +161,11 @@ def summarise(results: list[dict], shots: int) -> None:
         f"{'reference':<20}{statistics.mean(each['reference'] for each in results) / shots:>8.1%}"
     )
     for name in KEEPERS:
-        shares = [each[name]["saves"] / each["reference"] for each in results]
+        speed_fractions = [each[name]["saves"] / each["reference"] for each in results]
         rate = statistics.mean(each[name]["saves"] for each in results) / shots
-        print(f"{name:<20}{rate:>8.1%}   {statistics.median(shares):.1%}, {min(shares):.1%}")
+        print(
+            f"{name:<20}{rate:>8.1%}   {statistics.median(speed_fractions):.1%}, {min(speed_fractions):.1%}"
+        )
     for key in ("calibration_seconds", "calibration_wall_speed", "training_seconds"):
         print(f"worst {key}: {max(each[key] for each in results):.2f}")
     for name in KEEPERS:

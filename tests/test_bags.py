@@ -19,8 +19,8 @@ from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import CameraInfo, Image, Joy
 
-from benchmarks.commands import wait_until
-from benchmarks.stand_in import Peer, StandIn
+from tests.support.commands import wait_until
+from tests.support.stand_in import Peer, StandIn
 from goalie.bags.footage import footage
 from goalie.bags.format import typestore
 from goalie.bags.reader import Bag
@@ -317,7 +317,7 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
     ]
     said = goalie("train", "--table", told, *flags, "--out", tmp_path / "run").stdout
     found = load_table(tmp_path / "run/table.yaml")
-    assert found.figures.model_dump(include=set(drift)) == pytest.approx(drift, abs=0.015)
+    assert found.motor_model.model_dump(include=set(drift)) == pytest.approx(drift, abs=0.015)
     assert found.field.restitution == pytest.approx(0.7, abs=0.02)
     assert found.ball.speed == pytest.approx((0.8, 2), abs=0.15)
     assert re.search(r"lag \(s\) +0.100 -> 0.[12]", said)
@@ -383,7 +383,9 @@ def test_a_clock_that_is_set_during_a_recording_changes_no_result(
     plain, jumped = replay(bag), replay(tmp_path / "bag")
     assert (outcomes(jumped), jumped["frames"]) == (outcomes(plain), plain["frames"])
     plain, jumped = (read_recording(each, colour_table) for each in (bag, tmp_path / "bag"))
-    assert [shot.shares for shot in jumped.shots] == [shot.shares for shot in plain.shots]
+    assert [shot.speed_fractions for shot in jumped.shots] == [
+        shot.speed_fractions for shot in plain.shots
+    ]
     assert np.ptp(jumped.poses[:, 0]) == pytest.approx(np.ptp(plain.poses[:, 0]), abs=0.05)
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks.commands import wait_until
-from benchmarks.random_tables import in_room_light, random_table
-from benchmarks.stand_in import StandIn
+from tests.support.commands import wait_until
+from tests.support.random_tables import in_room_light, random_table
+from tests.support.stand_in import StandIn
 from benchmarks.transfer import Bystander
-from goalie.calibration.reach import reachable_share
+from goalie.calibration.reach import reachable_fraction
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
 from goalie.studies.match import learned_keeper, play
@@ -48,11 +48,13 @@ def assert_measured(found, truth, lateness=0.02):
 )
 def test_every_wiring_is_measured_under_any_camera(seed, wiring):
     truth, room, told, lens = random_table(seed)
-    figures = truth.figures.model_copy(update={"signs": wiring[:2], "left_wheel": wiring[2]})
-    world = World(truth.replace(motors={"measured": figures}), seed, room)
+    motor_model = truth.motor_model.model_copy(
+        update={"signs": wiring[:2], "left_wheel": wiring[2]}
+    )
+    world = World(truth.replace(motors={"measured": motor_model}), seed, room)
     world.body["x"] = world.body["half_length"] + 0.1 * (seed % 3)  # even against a wall
     found = calibrate(told, SimulatedRig(world, lens), Bystander())
-    assert_measured(found.table.figures, figures)
+    assert_measured(found.table.motor_model, motor_model)
     assert world.now < 120
     assert world.body["wall_speed"] < 0.3
 
@@ -93,7 +95,7 @@ def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table, wri
     )
     assert np.array(spots) == pytest.approx(np.array([(0.3, 0.5), (0.8, 1.2)]), abs=0.015)
 
-    world = World(truth, 1, replace(room, dropped_share=0.05, hiding_share=0.02))
+    world = World(truth, 1, replace(room, dropped_fraction=0.05, hiding_fraction=0.02))
     for _ in play(world, found, learned_keeper(Policy(SHIPPED_POLICY), found), 40):
         assert world.rover.y == pytest.approx(1.2, abs=0.03)
     assert world.outcomes.count("save") >= 39
@@ -104,7 +106,7 @@ def test_in_room_light_rough_guesses_are_enough_and_nothing_is_asked(seed):
     truth, room, told, lens = in_room_light(random_table(seed), seed)
     world = World(truth, seed, room)
     found = calibrate(told, SimulatedRig(world, lens), Bystander())
-    assert_measured(found.table.figures, truth.figures)
+    assert_measured(found.table.motor_model, truth.motor_model)
     assert (found.table.ball.colour, len(found.markers)) == (told.ball.colour, 2)
     assert world.body["wall_speed"] < 0.3
 
@@ -190,7 +192,7 @@ def test_a_rover_on_a_rail(table):
         motors={"measured": {"top_speed": 0.9, "mismatch": 0, "signs": (-1, -1)}},
     )
     found = calibrate(unmeasured(truth), SimulatedRig(World(truth)), Bystander())
-    assert_measured(found.table.figures, truth.figures)
+    assert_measured(found.table.motor_model, truth.motor_model)
 
 
 def test_bare_motors_are_not_driven_past_max_speed(table):
@@ -199,14 +201,16 @@ def test_bare_motors_are_not_driven_past_max_speed(table):
     )
     found = calibrate(unmeasured(truth), SimulatedRig(World(truth)), Bystander())
     assert max(pulse.speed for pulse in found.pulses) < 0.6 * 1.05
-    assert found.table.figures.action_commands[2] == pytest.approx(0.1 + 0.9 * 0.6 / 1.5, abs=0.02)
+    assert found.table.motor_model.action_commands[2] == pytest.approx(
+        0.1 + 0.9 * 0.6 / 1.5, abs=0.02
+    )
 
 
 def test_a_base_that_tops_out_below_max_speed_is_measured(table):
-    figures = {"top_speed": 0.6, "dead_band": 0.1, "action_commands": (0.2, 0.3, 0.5)}
-    truth = table.replace(motors={"max_speed": 1.2, "measured": figures})
-    found = calibrate(unmeasured(truth), SimulatedRig(World(truth)), Bystander()).table.figures
-    assert_measured(found, truth.figures)
+    motor_model = {"top_speed": 0.6, "dead_band": 0.1, "action_commands": (0.2, 0.3, 0.5)}
+    truth = table.replace(motors={"max_speed": 1.2, "measured": motor_model})
+    found = calibrate(unmeasured(truth), SimulatedRig(World(truth)), Bystander()).table.motor_model
+    assert_measured(found, truth.motor_model)
     assert found.action_commands == pytest.approx((0.2, 0.3, 0.5), abs=0.04)
 
 
@@ -222,8 +226,8 @@ def test_it_refuses_a_rover_with_a_dead_motor(table, working, message):
 
 
 def test_a_slower_rover_reaches_fewer_shots(table):
-    assert reachable_share(table) > 0.99
-    assert 0.4 < reachable_share(table.replace(motors={"max_speed": 0.1})) < 0.6
+    assert reachable_fraction(table) > 0.99
+    assert 0.4 < reachable_fraction(table.replace(motors={"max_speed": 0.1})) < 0.6
 
 
 @pytest.mark.realtime
@@ -231,18 +235,18 @@ def test_the_command_completes_the_file_over_ros(tmp_path):
     path = tmp_path / "table.yaml"
     path.write_text(IN_COLOUR)
     lens = plain_lens((640, 480), k1=-0.1)
-    figures = {
+    motor_model = {
         "top_speed": 0.9,
         "lag": 0.06,
         "dead_band": 0.05,
         "signs": (-1, -1),
         "left_wheel": "near",
     }
-    truth = load_table(path).replace(camera={"lens": lens}, motors={"measured": figures})
+    truth = load_table(path).replace(camera={"lens": lens}, motors={"measured": motor_model})
     with StandIn(truth, lens=lens) as hardware:
         said = goalie("calibrate", "--table", path, "--yes").stdout
     found = load_table(path)
-    assert_measured(found.figures, truth.figures, lateness=0.03)
+    assert_measured(found.motor_model, truth.motor_model, lateness=0.03)
     assert (found.camera.lens, found.camera.fps) == (lens, 30)
     assert read_reference(found.camera).shape == (120, 160)
     assert "color: orange" in path.read_text()

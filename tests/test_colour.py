@@ -32,7 +32,7 @@ COLOURS = st.tuples(*[st.integers(0, 255)] * 3)
 
 
 def watch(world, told, shots):
-    """The share of a coming ball's frames that were tracked, and the referee's calls."""
+    """The fraction of a coming ball's frames that were tracked, and the referee's calls."""
     perception, referee = Perception(told, world.camera.view.size, None), Referee(told)
     tracked, calls = [], []
     world.shoot(shots)
@@ -72,8 +72,8 @@ def test_any_ball_is_followed_from_a_rough_guess_in_a_harsh_room(
     truth = colour_table.replace(ball={"colour": colour}, rover={"marker_colour": "#e840b0"})
     told = truth.replace(ball={"colour": guess}, rover={"marker_colour": "magenta"})
     world = World(truth, 2, replace(HARSH, floor=floor))
-    share, calls = watch(world, told, 5)
-    assert share >= 0.98
+    fraction, calls = watch(world, told, 5)
+    assert fraction >= 0.98
     assert calls == world.outcomes
 
 
@@ -84,9 +84,9 @@ def test_a_spare_ball_and_things_of_its_colour_do_not_hide_a_shot(colour_table):
         Thing((-0.06, 0.5), (0.04, 0.04), ORANGE, is_round=True),
         Thing((-0.06, 1.2), (0.04, 0.04), bgr_of("limegreen"), is_round=True),
     )
-    world = World(colour_table, 3, Room(things=things, stick_colour=ORANGE, stick_share=0.5))
-    share, calls = watch(world, colour_table, 6)
-    assert share >= 0.98
+    world = World(colour_table, 3, Room(things=things, stick_colour=ORANGE, stick_fraction=0.5))
+    fraction, calls = watch(world, colour_table, 6)
+    assert fraction >= 0.98
     assert calls == world.outcomes
 
 
@@ -98,13 +98,13 @@ def test_a_ball_that_lies_still_is_seen_from_the_first_frame_on(colour_table, co
 
 
 @pytest.mark.parametrize("colour", ["orange", "white"])
-@pytest.mark.parametrize("stick_share", [0, 1])
+@pytest.mark.parametrize("stick_fraction", [0, 1])
 def test_hands_sticks_shadows_glare_and_fixed_things_are_not_the_ball(
-    colour_table, colour, stick_share
+    colour_table, colour, stick_fraction
 ):
     table, paint = colour_table.replace(ball={"colour": colour}), bgr_of(colour)
     things = (Thing((0.3, 0.3), (0.15, 0.018), paint), Thing((0.8, 0.8), (0.14, 0.14), paint))
-    room = Room(things=things, glare=((0.6, 0.2, 0.05, 200),), stick_share=stick_share)
+    room = Room(things=things, glare=((0.6, 0.2, 0.05, 200),), stick_fraction=stick_fraction)
     camera = Webcam(table, replace(room, stick_colour=paint), np.random.default_rng(0))
     # Whenever a ball leaves, the arm reaches over the table. This one is far out of the picture.
     balls = [(0.5, -3.0) if frame % 24 == 0 else None for frame in range(150)]
@@ -122,8 +122,8 @@ def test_it_follows_the_light_from_noon_to_a_dim_warm_lamp(colour_table):
         return cv2.transform(capture(), np.diag(1 - dusk * np.array([0.75, 0.6, 0.45])))
 
     world.capture = at_dusk
-    share, calls = watch(world, colour_table, 8)
-    assert share >= 0.98
+    fraction, calls = watch(world, colour_table, 8)
+    assert fraction >= 0.98
     assert calls == world.outcomes
 
 

@@ -10,13 +10,13 @@ from goalie_core.health import Level
 from goalie_core.messages import write_twist
 from goalie_core.motors import Wheels
 from goalie_core.scene import Pose
-from goalie_core.table import Corners, MotorFigures
+from goalie_core.table import Corners, MotorModel
 from goalie_core.table_file import INFRARED_TABLE, load_table
-from goalie_drive.driver import WATCH_EVERY, Driver
+from goalie_drive.driver import WATCHDOG_PERIOD, Driver
 from goalie_sim.world import World
 
-figures = st.builds(
-    MotorFigures,
+motor_model = st.builds(
+    MotorModel,
     delay=st.floats(0.03, 0.2),
     lag=st.floats(0.05, 0.25),
     top_speed=st.floats(0.4, 1.5),
@@ -37,38 +37,43 @@ class Loop:
         self.driver.arm_when_ready = True
         self.rng, self.off_line, self.fastest = np.random.default_rng(0), 0, 0
 
-    def run(self, share, seconds, by_hand=False):
+    def run(self, speed_fraction, seconds, by_hand=False):
         world, sent = self.world, []
         for _ in range(round(seconds / world.frame_period)):
             world.run_until(world.now + world.frame_period)
-            self.driver.see(
+            self.driver.update_pose(
                 Pose(*(world.rover + self.rng.normal(0, (0.001, 0.001, 0.01))).tolist()), world.now
             )
             if by_hand:
-                self.driver.take_over(share, world.now)
-                sent.append(self.driver.carry_on(world.now))
+                self.driver.take_over(speed_fraction, world.now)
+                sent.append(self.driver.repeat_action(world.now))
             else:
-                sent.append(self.driver.act(share, world.now))
+                sent.append(self.driver.act(speed_fraction, world.now))
             world.command(*sent[-1])
             self.off_line = max(self.off_line, abs(world.rover.y - 1.2))
             self.fastest = max(self.fastest, abs(world.body["far_speed"]))
         return np.array(sent)
 
 
-@given(figures, st.floats(-0.9, 0.9), st.floats(-0.9, 0.9))
-def test_commands_give_the_wheel_speeds_that_they_were_made_for(figures, far, near):
-    wheels, speeds = Wheels(figures), (far * figures.top_speed, near * figures.top_speed)
+@given(motor_model, st.floats(-0.9, 0.9), st.floats(-0.9, 0.9))
+def test_commands_give_the_wheel_speeds_that_they_were_made_for(motor_model, far, near):
+    wheels, speeds = (
+        Wheels(motor_model),
+        (far * motor_model.top_speed, near * motor_model.top_speed),
+    )
     assert wheels.speeds(*wheels.commands(*speeds)) == pytest.approx(speeds, abs=1e-9)
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
-@given(figures, st.lists(st.tuples(st.floats(-3, 3), st.floats(0.1, 1.5)), min_size=3, max_size=10))
+@given(
+    motor_model, st.lists(st.tuples(st.floats(-3, 3), st.floats(0.1, 1.5)), min_size=3, max_size=10)
+)
 def test_no_policy_or_person_can_leave_the_line_hit_a_wall_or_pass_the_speed_limit(
-    small_camera, by_hand, figures, moves
+    small_camera, by_hand, motor_model, moves
 ):
-    loop = Loop(small_camera.replace(motors={"measured": figures, "max_speed": 1.2}))
-    for share, seconds in moves:
-        assert np.abs(loop.run(share, seconds, by_hand)).max() <= 1
+    loop = Loop(small_camera.replace(motors={"measured": motor_model, "max_speed": 1.2}))
+    for speed_fraction, seconds in moves:
+        assert np.abs(loop.run(speed_fraction, seconds, by_hand)).max() <= 1
     assert loop.driver.armed
     assert loop.off_line < 0.03
     assert loop.world.body["wall_speed"] < 0.1
@@ -107,7 +112,7 @@ def test_it_returns_to_the_line_and_the_middle_and_then_rests(small_camera):
 def test_it_starts_disarmed_and_arms_only_when_healthy(table):
     driver = Driver(table)
     assert "does not show the rover" in driver.arm(0)
-    driver.see(Pose(0.2, 1.2, 0), 0)
+    driver.update_pose(Pose(0.2, 1.2, 0), 0)
     assert "policy" in driver.arm(0)
     assert driver.act(1, 0) == (0, 0)
     assert driver.arm(0) is None
@@ -123,8 +128,8 @@ def test_lost_input_stops_the_motors_and_later_disarms(small_camera, silent):
         if silent == "camera":
             sent[elapsed] = driver.act(0.25, began + elapsed)
         else:
-            driver.see(Pose(0.55 + min(elapsed, 0.3) * 0.2, 1.2, 0), began + elapsed)
-        if commands := driver.watch(began + elapsed):
+            driver.update_pose(Pose(0.55 + min(elapsed, 0.3) * 0.2, 1.2, 0), began + elapsed)
+        if commands := driver.check_watchdog(began + elapsed):
             sent[elapsed] = commands
         assert driver.armed == (elapsed <= 2) or elapsed == 2
     assert 0.1 < max(elapsed for elapsed, commands in sent.items() if any(commands)) < 0.18
@@ -136,16 +141,16 @@ def test_a_drive_that_was_frozen_wakes_disarmed_whichever_message_comes_first(sm
     loop.run(0.25, 0.5)
     driver, later = loop.driver, loop.world.now + 3
     driver.take_over(1.0, later)
-    driver.see(loop.world.rover, later)
-    assert driver.carry_on(later) == (0, 0)
+    driver.update_pose(loop.world.rover, later)
+    assert driver.repeat_action(later) == (0, 0)
     assert not driver.armed
 
 
-@pytest.mark.parametrize("share", [math.nan, math.inf])
-def test_an_action_that_is_not_a_number_stops_the_motors(small_camera, share):
+@pytest.mark.parametrize("speed_fraction", [math.nan, math.inf])
+def test_an_action_that_is_not_a_number_stops_the_motors(small_camera, speed_fraction):
     loop = Loop(small_camera)
     loop.run(1, 0.2)
-    assert not loop.run(share, 0.5).any()
+    assert not loop.run(speed_fraction, 0.5).any()
 
 
 @pytest.mark.parametrize(
@@ -172,7 +177,7 @@ def test_unmeasured_bare_motors_get_little_power_however_low_the_speed_limit(tab
     )
     driver = Driver(table, calibrated=False)
     driver.arm_when_ready = True
-    driver.see(Pose(0.2, 1.2, 0), 0)
+    driver.update_pose(Pose(0.2, 1.2, 0), 0)
     assert 0 < max(driver.act(1, 0)) < 0.25
 
 
@@ -188,7 +193,7 @@ def test_one_misread_frame_does_not_disarm(small_camera, frame):
     loop = Loop(small_camera)
     loop.world.body["x"] = 0.15
     loop.run(0.5, 0.2 + frame / 30)
-    loop.driver.see(
+    loop.driver.update_pose(
         loop.world.rover._replace(x=loop.world.rover.x + 0.16 * (-1) ** frame),
         loop.world.now + 0.02,
     )
@@ -197,11 +202,11 @@ def test_one_misread_frame_does_not_disarm(small_camera, frame):
 
 
 @pytest.mark.parametrize("fault", ["lost input", "stop"])
-@given(figures, st.sampled_from([15, 30, 60]), st.floats(0.1, 1.2))
+@given(motor_model, st.sampled_from([15, 30, 60]), st.floats(0.1, 1.2))
 def test_a_rover_that_is_racing_for_a_wall_is_stopped_in_time_and_short_of_it(
-    small_camera, fault, figures, fps, seconds
+    small_camera, fault, motor_model, fps, seconds
 ):
-    motors = {"measured": figures, "max_speed": 1.5}
+    motors = {"measured": motor_model, "max_speed": 1.5}
     loop = Loop(small_camera.replace(motors=motors, camera={"fps": fps}))
     world, driver = loop.world, loop.driver
     world.body["x"] = 0.15
@@ -210,9 +215,9 @@ def test_a_rover_that_is_racing_for_a_wall_is_stopped_in_time_and_short_of_it(
     if fault == "stop":
         world.command(*driver.request_stop(began))
     while world.now < began + 2:
-        world.run_until(world.now + WATCH_EVERY)
+        world.run_until(world.now + WATCHDOG_PERIOD)
         last_moved = world.now if driver.moving else last_moved
-        if commands := driver.watch(world.now):
+        if commands := driver.check_watchdog(world.now):
             world.command(*commands)
     assert last_moved - began < 0.18
     assert world.body["wall_speed"] < 0.1
@@ -222,7 +227,7 @@ def test_a_pose_that_never_changes_while_the_rover_should_move_is_a_lost_camera(
     driver, sent = Driver(table), []
     driver.arm_when_ready = True
     for frame in range(120):
-        driver.see(Pose(0.3, 1.2, 0), frame / 30)
+        driver.update_pose(Pose(0.3, 1.2, 0), frame / 30)
         sent.append(driver.act(1 if frame >= 30 else 0, frame / 30))
     assert [any(sent[frame]) for frame in (29, 30)] == [False, True]
     assert not any(map(any, sent[39:]))
@@ -233,9 +238,9 @@ def test_one_hand_drives_at_a_time(small_camera):
     loop = Loop(small_camera)
     loop.run(0, 0.1)
     driver, now = loop.driver, loop.world.now
-    for share, hand in ((0.5, "first"), (-1, "second"), (None, "second")):
-        driver.take_over(share, now, hand)
-        driver.carry_on(now)
+    for speed_fraction, hand in ((0.5, "first"), (-1, "second"), (None, "second")):
+        driver.take_over(speed_fraction, now, hand)
+        driver.repeat_action(now)
         assert driver.applied == ("person", 0.5)
     driver.take_over(-1, now + 0.6, "second")
     assert driver.hand == "second"

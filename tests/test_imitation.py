@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from sensor_msgs.msg import Joy
 
-from benchmarks.stand_in import Peer
+from tests.support.stand_in import Peer
 from goalie.bags.recording import read_recording
 from goalie.studies.lecture import flawed
 from goalie.studies.match import learned_keeper as table_keeper
@@ -18,16 +18,16 @@ from goalie.studies.match import play
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
 from goalie_core.table_file import DEFAULT_TABLE
-from goalie_learning.arena import Arena
+from goalie_sim.env_config import EnvConfig
 from goalie_learning.evaluation import learned_keeper, score
 from goalie_learning.imitation.augmentation import Augmenter
 from goalie_learning.imitation.experts import from_function, from_keeper, load_expert
-from goalie_learning.imitation.gathering import Gatherer
-from goalie_learning.imitation.loop import imitate, shares_of_play, simulated_teacher
+from goalie_learning.imitation.rollouts import RolloutCollector
+from goalie_learning.imitation.loop import imitate, mixture_weights, simulated_rounds
 from goalie_learning.imitation.settings import ACTIVE, Imitation
 from goalie_learning.networks import centres_of_light
-from goalie_learning.plan import imitation_plan, make_plan
-from goalie_learning.training import begin, network_keeper, publish, train
+from goalie_learning.config import imitation_config, make_config
+from goalie_learning.run import begin, network_keeper, publish, train
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie
@@ -46,19 +46,21 @@ def _one_thread():
 
 
 def imitated(method, changes, expert=None, architecture="centres", table=None):
-    plan = imitation_plan(method, changes, architecture=architecture, table=table)
-    teacher = simulated_teacher(expert or load_expert("interceptor"), plan.imitation, plan.arena, 0)
-    return imitate(plan, teacher, quiet=True)
+    config = imitation_config(method, changes, architecture=architecture, table=table)
+    round_source = simulated_rounds(
+        expert or load_expert("interceptor"), config.imitation, config.env_config, 0
+    )
+    return imitate(config, round_source, quiet=True)
 
 
 def rate(checkpoint):
-    return score(network_keeper(checkpoint.network()), checkpoint.plan.arena, 2000, 1).rate
+    return score(network_keeper(checkpoint.network()), checkpoint.config.env_config, 2000, 1).rate
 
 
 @pytest.mark.parametrize("method", ["bc", "smile", "searn"])
 def test_each_method_makes_a_policy_file_that_saves(method, tmp_path):
     publish(imitated(method, {}), tmp_path)
-    assert score(learned_keeper(Policy(tmp_path / "policy.onnx")), Arena(), 2000, 1).rate >= 0.9
+    assert score(learned_keeper(Policy(tmp_path / "policy.onnx")), EnvConfig(), 2000, 1).rate >= 0.9
     assert f"Imitation by {method}" in (tmp_path / "report.html").read_text()
 
 
@@ -90,10 +92,10 @@ def test_dagger_labels_the_states_that_the_learner_visits():
     goes_left = imitated(
         "bc", {"shots": 20, "updates": 50, "augment": 0}, from_function(lambda *_: 0)
     ).network()
-    gatherer = Gatherer(
+    collector = RolloutCollector(
         from_function(always_right), Imitation(method="dagger"), np.random.default_rng(0)
     )
-    [shot] = gatherer.gather(Arena().task(1, np.random.default_rng(0)), [goes_left], [1.0])
+    [shot] = collector.gather(EnvConfig().make(1, np.random.default_rng(0)), [goes_left], [1.0])
     assert (shot.labels.argmax(axis=1) == 6).all()
     assert asked == pytest.approx(centres_of_light(shot.frames)[:, -1, 0], abs=1e-3)
     assert asked[-1] == 6.5 < asked[0]
@@ -101,15 +103,15 @@ def test_dagger_labels_the_states_that_the_learner_visits():
 
 @given(st.sampled_from(["dagger", "smile", "searn"]), st.floats(0.1, 0.9), st.integers(1, 12))
 def test_the_experts_share_of_play_decays_as_each_method_defines(method, decay, rounds):
-    shares = shares_of_play(Imitation(method=method, expert_decay=decay), rounds)
-    assert 1 - sum(shares) == pytest.approx(decay**rounds)
-    assert max(shares) == shares[0 if method == "smile" else -1]
+    weights = mixture_weights(Imitation(method=method, expert_decay=decay), rounds)
+    assert 1 - sum(weights) == pytest.approx(decay**rounds)
+    assert max(weights) == weights[0 if method == "smile" else -1]
 
 
 def test_augmented_labels_steer_back_and_cut_trajectories_share_out_the_frames():
     rng = np.random.default_rng(0)
-    shots = Gatherer(load_expert("interceptor"), Imitation(method="bc"), rng).gather(
-        Arena().task(100, rng), [], []
+    shots = RolloutCollector(load_expert("interceptor"), Imitation(method="bc"), rng).gather(
+        EnvConfig().make(100, rng), [], []
     )
     augmenter = Augmenter(shots)
     copies = [augmenter.perturbed(shot, rng) for shot in shots]
@@ -147,7 +149,7 @@ def test_an_lstm_plays_a_table_through_the_player_that_carries_its_state(table, 
 
 def test_q_learning_passes_a_flawed_teacher_without_first_collapsing(tmp_path):
     pupil = imitated("dagger", {"rounds": 4}, from_keeper(flawed))
-    run = begin(make_plan({"steps": 300_000, "reports": 30}, pupil.plan), pupil, tmp_path)
+    run = begin(make_config({"steps": 300_000, "reports": 30}, pupil.config), pupil, tmp_path)
     train(run, tmp_path, quiet=True)
     rates = [row["save_rate"] for row in run.metrics]
     assert 0.7 < rates[0] < 0.95
@@ -198,7 +200,7 @@ def test_it_learns_from_a_recording_of_driving_by_hand_and_says_when_there_is_no
     for method in ("bc", "dagger"):
         goalie(*words, method, "--bag", tmp_path / "bag", "--out", tmp_path / method)
         keeper = learned_keeper(Policy(tmp_path / method / "policy.onnx"))
-        speeds = np.abs(keeper(Arena(table).task(100, np.random.default_rng(0))))
+        speeds = np.abs(keeper(EnvConfig(table).make(100, np.random.default_rng(0))))
         assert (speeds == 0.5).mean() > 0.8
 
     goalie(

@@ -11,8 +11,8 @@ import gpiozero
 import pytest
 from gpiozero.pins.mock import MockFactory, MockPWMPin
 
-from benchmarks.commands import wait_until
-from benchmarks.stand_in import StandIn
+from tests.support.commands import wait_until
+from tests.support.stand_in import StandIn
 from goalie_core.errors import GoalieError
 from goalie_core.table import Camera, Motors
 from goalie_drive.gpio_motors import GpioMotors

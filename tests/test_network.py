@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.commands import Running, wait_until
+from tests.support.commands import Running, wait_until
 from goalie_core import network
 from goalie_core.errors import GoalieError
 from goalie_core.network import LARGE_IMAGES, OPEN_NETWORK, configured
@@ -21,7 +21,7 @@ RANGE, PROFILE = "ROS_AUTOMATIC_DISCOVERY_RANGE", "FASTDDS_DEFAULT_PROFILES_FILE
 SOURCED = {"ROS_VERSION": "2", RANGE: "SUBNET", "ROS_DOMAIN_ID": "42"}
 HARDWARE = f"""
 import time
-from benchmarks.stand_in import StandIn
+from tests.support.stand_in import StandIn
 from goalie_core.table_file import load_table
 with StandIn(load_table({str(INFRARED_TABLE)!r})):
     time.sleep(200)

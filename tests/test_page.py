@@ -9,11 +9,11 @@ import pytest
 from selenium.webdriver import Keys
 from sensor_msgs.msg import Joy
 
-from benchmarks.commands import wait_until
-from benchmarks.stand_in import StandIn
+from tests.support.commands import wait_until
+from tests.support.stand_in import StandIn
 from goalie.bags.reader import Bag
 from goalie_core.table_file import DEFAULT_TABLE
-from tests.browser import Browser, address
+from tests.support.browser import Browser, address
 
 pytestmark = pytest.mark.realtime
 
@@ -113,7 +113,7 @@ def test_other_sites_and_host_names_are_refused(start):
                 with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
                     await session.ws_connect(f"{page}/live", origin=origin)
             async with session.ws_connect(f"{page}/live", origin=page) as live:
-                await live.send_str('{"do": "drive", "share": 1e9}')
+                await live.send_str('{"do": "drive", "speed_fraction": 1e9}')
                 assert (await live.receive()).type == aiohttp.WSMsgType.CLOSE
 
     asyncio.run(knock())

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from selenium.webdriver import Keys
 
-from benchmarks.commands import wait_until
-from benchmarks.stand_in import StandIn, raw_image
+from tests.support.commands import wait_until
+from tests.support.stand_in import StandIn, raw_image
 from goalie_core.colours import bgr_of, difference
 from goalie_core.table_file import load_table
-from tests.browser import HANDLE_BLUE, OUTLINE_GREEN, address
+from tests.support.browser import HANDLE_BLUE, OUTLINE_GREEN, address
 
 pytestmark = pytest.mark.realtime
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 import pytest
 from selenium.webdriver import Keys
 
-from benchmarks.commands import wait_until
-from benchmarks.stand_in import StandIn
+from tests.support.commands import wait_until
+from tests.support.stand_in import StandIn
 from goalie_core.table_file import INFRARED_TABLE
-from tests.browser import OUTLINE_GREEN, address
+from tests.support.browser import OUTLINE_GREEN, address
 from tests.conftest import goalie
 
 pytestmark = pytest.mark.realtime

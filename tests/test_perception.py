@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goalie_core.errors import GoalieError
-from goalie_core.scene import Sketcher
+from goalie_core.scene import ObservationRenderer
 from goalie_core.stamps import StampRepairer
 from goalie_perception.pipeline import Perception
 from goalie_perception.referee import Referee
@@ -68,7 +68,7 @@ def test_the_rovers_position_and_heading_are_found(table, threshold):
 def test_both_ways_draw_what_the_simulator_would_at_full_brightness(table, way, cells):
     scene = Scene(table.replace(camera={"perception": way}), led=150)
     for ball, sighting in scene.move((0.05, 0.05), (0.9, 1.05)):
-        seen, ideal = sighting.observation, Sketcher(table).draw(0.5, ball)
+        seen, ideal = sighting.observation, ObservationRenderer(table).draw(0.5, ball)
         assert centre(seen[:48]) == pytest.approx(centre(ideal[:48]), abs=cells)
         assert centre(seen[48:])[0] == pytest.approx(centre(ideal[48:])[0], abs=cells)
         assert seen[:48].max() == seen[48:].max() == 255

@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 
 from goalie.studies.match import learned_keeper, play
 from goalie_core.errors import GoalieError
-from goalie_core.scene import Sketcher
+from goalie_core.scene import ObservationRenderer
 from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_core.timing import Timing
 from goalie_policy.player import History, Player
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.infrared_camera import Darkroom
-from goalie_sim.table_task import TableTask
+from goalie_sim.table_env import TableEnv
 from goalie_sim.world import World
 
 TABLE = load_table(INFRARED_TABLE)
 TIMING = Timing.for_table(TABLE)
-draw = Sketcher(TABLE).draw
+draw = ObservationRenderer(TABLE).draw
 
 
 @given(st.lists(st.floats(0.01, 0.1), min_size=25, max_size=25))
@@ -34,35 +34,37 @@ def test_the_balls_apparent_speed_does_not_depend_on_when_frames_come(gaps):
 
 
 def test_play_shows_a_policy_what_training_did():
-    task, history, rng = (
-        TableTask(TABLE, 1, np.random.default_rng(0)),
+    env, history, rng = (
+        TableEnv(TABLE, 1, np.random.default_rng(0)),
         History(TIMING),
         np.random.default_rng(0),
     )
-    task.extras["noise"] = 0
+    env.extras["noise"] = 0
     for frame in range(20):
-        observation = task.observe()
+        observation = env.observe()
         history.add(observation.frames[0, -1], frame / 30)
         if frame > 8:
             assert np.array_equal(history.stack(), observation.frames)
             assert history.recent_speeds() == pytest.approx(observation.recent, abs=1e-5)
-        history.last_share = rng.uniform(-1, 1)
-        task.step(np.array([history.last_share]))
+        history.last_speed_fraction = rng.uniform(-1, 1)
+        env.step(np.array([history.last_speed_fraction]))
 
 
 @pytest.mark.parametrize(("vy", "in_play"), [(0.5, True), (0, False), (-0.5, False)])
 def test_only_a_ball_that_is_coming_is_played(vy, in_play):
     player = Player(Policy(SHIPPED_POLICY), TABLE)
-    assert player.decide(draw(0.5, None), 0).share is None
-    shares = [
-        player.decide(draw(0.5, (0.2, 0.5 + vy * frame / 30)), frame / 30).share
+    assert player.decide(draw(0.5, None), 0).speed_fraction is None
+    speed_fractions = [
+        player.decide(draw(0.5, (0.2, 0.5 + vy * frame / 30)), frame / 30).speed_fraction
         for frame in range(1, 20)
     ]
-    assert [share is not None for share in shares] == [False] + [in_play] * 18
+    assert [speed_fraction is not None for speed_fraction in speed_fractions] == [False] + [
+        in_play
+    ] * 18
 
 
 def test_a_camera_that_halves_its_rate_and_drops_frames_still_saves():
-    world = World(TABLE.replace(camera={"fps": 15}), 5, Darkroom(dropped_share=0.05))
+    world = World(TABLE.replace(camera={"fps": 15}), 5, Darkroom(dropped_fraction=0.05))
     for _ in play(world, TABLE, learned_keeper(Policy(SHIPPED_POLICY), TABLE), 60):
         pass
     assert world.outcomes.count("save") >= 58

@@ -13,8 +13,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage
 
-from benchmarks.commands import wait_until
-from benchmarks.stand_in import Peer, StandIn, raw_image
+from tests.support.commands import wait_until
+from tests.support.stand_in import Peer, StandIn, raw_image
 from goalie_core.messages import stamp_at
 from goalie_core.reference import write_reference
 from goalie_core.wire import seconds

@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from benchmarks.commands import wait_until
+from tests.support.commands import wait_until
 from goalie_learning.checkpoint import load_checkpoint
 from tests.conftest import error_of, goalie
 from tests.test_stored_formats import MCAP, TABLE

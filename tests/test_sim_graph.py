@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from rcl_interfaces.srv import DescribeParameters, ListParameters
 
-from benchmarks.commands import wait_until
-from benchmarks.stand_in import Peer, StandIn
+from tests.support.commands import wait_until
+from tests.support.stand_in import Peer, StandIn
 from goalie.graph.nodes import sim_graph
 from goalie.graph.options import SimOptions
 from goalie_core.errors import GoalieError

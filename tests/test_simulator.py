@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from goalie_core.field import ACTION_CELLS, ACTION_SPEEDS
 from goalie_core.situation import landing
 from goalie_core.table_file import INFRARED_TABLE, load_table
-from goalie_learning.arena import Arena
+from goalie_sim.env_config import EnvConfig
 from goalie_learning.evaluation import score, scripted_keeper
-from goalie_learning.lane_states import LaneStates
+from goalie_learning.hidden_states import HiddenStates
 from goalie_policy.policy_file import SHIPPED_POLICY
 from goalie_policy.scripted import chase, intercept, stand_still
 from goalie_sim.looks import LOOKS
-from goalie_sim.paper import PaperTask
-from goalie_sim.table_task import TableTask
+from goalie_sim.paper_env import PaperEnv
+from goalie_sim.table_env import TableEnv
 from goalie_sim.world import World
 from tests.conftest import error_of
 
@@ -36,8 +36,8 @@ def plain_frame(k, ball=None):
 @given(seeds)
 def test_a_paper_shot_follows_the_written_rules(seed):
     rng = np.random.default_rng(seed)
-    task = PaperTask(1, rng)
-    k, x, y, vx, vy = task.state[0].tolist()
+    env = PaperEnv(1, rng)
+    k, x, y, vx, vy = env.state[0].tolist()
     k = int(k)
     assert 0 <= k <= 37
     assert y == 1 <= x <= 49
@@ -45,9 +45,9 @@ def test_a_paper_shot_follows_the_written_rules(seed):
     assert abs(vx) <= vy
     frames = [plain_frame(k)] * 3 + [plain_frame(k, (x, y))]
     while True:
-        assert np.array_equal(task.observe().frames[0], frames[-4:])
+        assert np.array_equal(env.observe().frames[0], frames[-4:])
         action = rng.integers(7)
-        [reward] = task.step(np.array([ACTION_SPEEDS[action]]))
+        [reward] = env.step(np.array([ACTION_SPEEDS[action]]))
         k = min(max(k + ACTION_CELLS[action], 0), 37)
         part = min(1, (47 - y) / vy)
         x, y = x + vx * part, y + vy * part
@@ -61,35 +61,37 @@ def test_a_paper_shot_follows_the_written_rules(seed):
 
 
 def test_the_paper_task_has_its_known_averages():
-    state = PaperTask(50_000, np.random.default_rng(0)).state
+    state = PaperEnv(50_000, np.random.default_rng(0)).state
     assert np.ceil(46 / state["vy"]).mean() == pytest.approx(20.7, abs=0.1)
     assert set(state["left_edge"]) == set(range(38))
-    assert score(scripted_keeper(stand_still), Arena(), 10_000, 0).rate == pytest.approx(
+    assert score(scripted_keeper(stand_still), EnvConfig(), 10_000, 0).rate == pytest.approx(
         0.31, abs=0.015
     )
-    assert score(scripted_keeper(intercept), Arena(), 10_000, 0).rate == 1
+    assert score(scripted_keeper(intercept), EnvConfig(), 10_000, 0).rate == 1
 
 
 @pytest.mark.parametrize("on_a_table", [False, True])
 def test_a_lanes_state_follows_it_as_the_others_finish(table, on_a_table):
-    states = LaneStates(1)
+    states = HiddenStates(1)
 
-    def remembers_the_landing(task):
+    def remembers_the_landing(env):
         """It looks at the ball on a shot's first step only."""
-        situation, aims = task.situation(), states.recall(task)
-        aims[:, 0] += task.fresh * landing(situation, task.pitch)[0]
-        states.keep(task, aims)
-        return chase(situation._replace(ball_x=aims[:, 0]), task.pitch)
+        situation, aims = env.situation(), states.recall(env)
+        aims[:, 0] += env.just_reset * landing(situation, env.dynamics)[0]
+        states.keep(env, aims)
+        return chase(situation._replace(ball_x=aims[:, 0]), env.dynamics)
 
-    assert score(remembers_the_landing, Arena(table if on_a_table else None), 600, 0).rate > 0.99
+    assert (
+        score(remembers_the_landing, EnvConfig(table if on_a_table else None), 600, 0).rate > 0.99
+    )
 
 
 @pytest.mark.parametrize("look", LOOKS)
 def test_a_frame_looks_the_same_as_it_ages(look):
-    task = PaperTask(8, np.random.default_rng(0), look)
-    before = task.observe().frames
-    task.step(np.ones(8))
-    after = task.observe().frames
+    env = PaperEnv(8, np.random.default_rng(0), look)
+    before = env.observe().frames
+    env.step(np.ones(8))
+    after = env.observe().frames
     assert np.array_equal(before[:, 1:], after[:, :-1])
     assert not np.array_equal(after[:, -1], after[:, -2])
 
@@ -141,21 +143,21 @@ def test_unequal_wheels_turn_the_rover(table):
 
 def test_balls_land_where_friction_and_rebounds_say(table):
     table = table.replace(field={"friction": 0.04, "restitution": 0.7}, camera={"fps": 240})
-    task = TableTask(table, 200, np.random.default_rng(0))
-    task.bodies["y"] = task.bodies["line"] = 9  # out of the way
-    expected_x, expected_seconds = landing(task.situation(), task.pitch)
+    env = TableEnv(table, 200, np.random.default_rng(0))
+    env.bodies["y"] = env.bodies["line"] = 9  # out of the way
+    expected_x, expected_seconds = landing(env.situation(), env.dynamics)
     x, seconds = np.full((2, 200), np.nan)
     for step in range(1, 1500):
-        task.step(np.zeros(200))
-        arrived = np.isnan(x) & (task.bodies["ball_y"] >= table.contact_y)
-        x[arrived], seconds[arrived] = task.bodies["ball_x"][arrived], step / 240
+        env.step(np.zeros(200))
+        arrived = np.isnan(x) & (env.bodies["ball_y"] >= table.contact_y)
+        x[arrived], seconds[arrived] = env.bodies["ball_x"][arrived], step / 240
     assert x == pytest.approx(expected_x, abs=0.006)
     assert seconds == pytest.approx(expected_seconds, rel=0.04)
 
 
 def test_a_ball_that_stops_short_is_no_save(table):
     rough = table.replace(field={"friction": 0.3})
-    standing_still = score(scripted_keeper(stand_still), Arena(rough), 2000, 0).rate
+    standing_still = score(scripted_keeper(stand_still), EnvConfig(rough), 2000, 0).rate
     assert standing_still == pytest.approx(0.3, abs=0.04), "the rover's share of the width"
     world = World(rough)
     world.strike((0.5, 0.1), (0.5, 0.13))

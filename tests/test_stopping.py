@@ -11,8 +11,8 @@ import pytest
 from sensor_msgs.msg import Image, Joy
 from std_srvs.srv import Trigger
 
-from benchmarks.commands import wait_until
-from benchmarks.stand_in import Peer, StandIn, raw_image
+from tests.support.commands import wait_until
+from tests.support.stand_in import Peer, StandIn, raw_image
 from goalie_core.messages import stamp_at
 from goalie_core.table_file import INFRARED_TABLE
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
@@ -96,7 +96,7 @@ def test_a_second_camera_on_the_topic_is_named_but_a_restarted_one_plays_on(
     wide, write_table, start
 ):
     relayed = wide.replace(camera={"topic": "/relayed/image_raw"})
-    relay = [sys.executable, "-m", "benchmarks.bare_node", "camera"]
+    relay = [sys.executable, "-m", "tests.support.bare_node", "camera"]
     with StandIn(wide) as hardware, Peer("second_camera") as second:
         camera = psutil.Popen(relay)
         try:

@@ -18,7 +18,7 @@ from goalie_core.errors import GoalieError
 from goalie_core.table_file import load_table
 from goalie_learning.checkpoint import load_checkpoint
 from goalie_learning.export import check_agreement
-from goalie_learning.training import train
+from goalie_learning.run import train
 from goalie_policy.policy_file import Policy
 from tests.conftest import error_of, goalie
 
@@ -41,11 +41,11 @@ def test_a_version_1_policy_still_saves():
 
 def test_a_version_1_checkpoint_is_the_same_network_and_goes_on_learning(tmp_path):
     run = load_checkpoint(V1)
-    assert (run.plan.table, len(run.metrics), run.test_save_rate) == (load_table(TABLE), 5, 1)
-    task = run.plan.arena.task(64, np.random.default_rng(0))
-    check_agreement(Policy(POLICY), run.network(), task)
-    longer = run.plan.recipe.model_copy(update={"steps": run.steps + 10_000})
-    run.plan, run.finished = run.plan.model_copy(update={"recipe": longer}), False
+    assert (run.config.table, len(run.metrics), run.test_save_rate) == (load_table(TABLE), 5, 1)
+    env = run.config.env_config.make(64, np.random.default_rng(0))
+    check_agreement(Policy(POLICY), run.network(), env)
+    longer = run.config.recipe.model_copy(update={"steps": run.steps + 10_000})
+    run.config, run.finished = run.config.model_copy(update={"recipe": longer}), False
     train(run, tmp_path, quiet=True)
     assert run.steps >= longer.steps
     assert run.metrics[-1]["save_rate"] > 0.98
@@ -84,7 +84,7 @@ def test_a_checkpoint_with_any_byte_changed_is_refused_or_the_same(tmp_path_fact
         run = load_checkpoint(
             damaged(V1 / "checkpoint.pt", tmp_path_factory.getbasetemp(), place, flip)
         )
-        assert run.plan == sound.plan
+        assert run.config == sound.config
         assert all(torch.equal(run.weights[name], each) for name, each in sound.weights.items())
 
 

@@ -79,6 +79,6 @@ def test_the_experiments_short_form_runs_every_stage_and_draws_the_figures(tmp_p
         40,
     ]
     assert results["control"]["before"] == results["plain"]["after"]
-    assert load_checkpoint(tmp_path / "switch-frozen").plan.freeze_convolutions
+    assert load_checkpoint(tmp_path / "switch-frozen").config.freeze_convolutions
     assert "98%" in printed
     assert Image.open(tmp_path / "figures.png").height == 1000

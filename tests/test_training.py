@@ -12,19 +12,19 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.commands import wait_until
+from tests.support.commands import wait_until
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
-from goalie_learning.arena import Arena
+from goalie_sim.env_config import EnvConfig
 from goalie_learning.checkpoint import load_checkpoint
 from goalie_learning.evaluation import Score, learned_keeper, score
 from goalie_learning.export import check_agreement
 from goalie_learning.fast_learner import lambda_targets
 from goalie_learning.learner import Step
 from goalie_learning.networks import PaperNetwork
-from goalie_learning.plan import make_plan
+from goalie_learning.config import make_config
 from goalie_learning.replay_memory import ReplayMemory
-from goalie_learning.training import begin, network_keeper, publish, train
+from goalie_learning.run import begin, network_keeper, publish, train
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from tests.conftest import error_of, goalie
 
@@ -49,7 +49,7 @@ def metrics(folder):
 
 
 def trained(folder, changes, parent=None, **keys):
-    checkpoint = begin(make_plan(changes, parent and parent.plan, **keys), parent, folder)
+    checkpoint = begin(make_config(changes, parent and parent.config, **keys), parent, folder)
     train(checkpoint, folder, quiet=True)
     return checkpoint
 
@@ -62,11 +62,11 @@ def test_the_default_recipe_masters_the_paper_task(run):
 
 
 @pytest.mark.parametrize(
-    "changes", [{"steps": 100_000}, {"lanes": 2048}, {"steps": 200_000, "reports": 200}], ids=str
+    "changes", [{"steps": 100_000}, {"num_envs": 2048}, {"steps": 200_000, "reports": 200}], ids=str
 )
 def test_it_learns_however_short_the_stretches_between_reports(tmp_path, changes):
     network = trained(tmp_path, changes).network()
-    assert score(network_keeper(network), Arena(), 1000, 0).rate > 0.95
+    assert score(network_keeper(network), EnvConfig(), 1000, 0).rate > 0.95
 
 
 def test_eval_says_when_a_policy_was_made_for_another_table(table, write_table):
@@ -88,10 +88,10 @@ def test_the_policy_file_keeps_its_contract(run):
 
 def test_an_export_that_acts_differently_is_caught(run):
     checkpoint = load_checkpoint(run)
-    task = Arena().task(64, np.random.default_rng(1))
-    check_agreement(Policy(run / "policy.onnx"), checkpoint.network(), task)
+    env = EnvConfig().make(64, np.random.default_rng(1))
+    check_agreement(Policy(run / "policy.onnx"), checkpoint.network(), env)
     with pytest.raises(GoalieError, match="does not act as the checkpoint"):
-        check_agreement(Policy(run / "policy.onnx"), checkpoint.plan.new_network(), task)
+        check_agreement(Policy(run / "policy.onnx"), checkpoint.config.new_network(), env)
 
 
 def test_it_learns_a_table_even_from_a_paper_run(run, table, tmp_path):
@@ -101,7 +101,9 @@ def test_it_learns_a_table_even_from_a_paper_run(run, table, tmp_path):
     publish(checkpoint, tmp_path)
     policy = Policy(tmp_path / "policy.onnx")
     assert policy.misfit(table) is None
-    assert score(learned_keeper(policy), Arena(table, policy.timing(table)), 1000, 0).rate > 0.97
+    assert (
+        score(learned_keeper(policy), EnvConfig(table, policy.timing(table)), 1000, 0).rate > 0.97
+    )
 
 
 def test_the_switch_to_the_rich_look_takes_10000_steps_and_does_not_restart_exploration(
@@ -112,7 +114,9 @@ def test_the_switch_to_the_rich_look_takes_10000_steps_and_does_not_restart_expl
     assert rows[-1]["steps"] == 10_000
     assert max(row["exploration"] for row in rows) < 0.1
     assert (
-        score(learned_keeper(Policy(tmp_path / "policy.onnx")), Arena(look="rich"), 4000, 0).rate
+        score(
+            learned_keeper(Policy(tmp_path / "policy.onnx")), EnvConfig(look="rich"), 4000, 0
+        ).rate
         >= 0.995
     )
 
@@ -126,7 +130,7 @@ def test_stages_each_start_from_the_last_and_until_stops_them(tmp_path):
     assert first[-1]["steps"] < 300_000
     assert second[0]["save_rate"] > 0.7
     assert last[-1]["save_rate"] > 0.9
-    assert load_checkpoint(tmp_path).plan.look == "rich"
+    assert load_checkpoint(tmp_path).config.look == "rich"
 
 
 @pytest.fixture(scope="module")
@@ -192,7 +196,7 @@ def test_loading_a_checkpoint_runs_no_code_and_notices_damage(run, tmp_path):
 def test_the_papers_recipe_learns_and_can_freeze_its_convolutions(tmp_path):
     changes = {"steps": 8000, "exploration_steps": 3000, "reports": 2, "learning_rate": 5e-4}
     plain = trained(tmp_path / "plain", changes, method="paper")
-    assert score(network_keeper(plain.network()), Arena(), 500, 0).rate > 0.6
+    assert score(network_keeper(plain.network()), EnvConfig(), 500, 0).rate > 0.6
     frozen = trained(
         tmp_path / "rich",
         {"steps": 600, "reports": 1},
@@ -237,14 +241,14 @@ def autograd_nodes(node):
 @given(st.integers(0, 999), st.integers(30, 200))
 def test_the_replay_memory_gives_back_only_steps_that_happened(seed, steps):
     rng = np.random.default_rng(seed)
-    task, memory, happened = Arena(look="rich").task(1, rng), ReplayMemory(100), {}
-    seen = task.observe()
+    env, memory, happened = EnvConfig(look="rich").make(1, rng), ReplayMemory(100), {}
+    seen = env.observe()
     memory.begin(seen)
     for _ in range(steps):
         before, action = seen, rng.integers(7, size=1)
-        reward = task.step(ACTION_SPEEDS[action])
-        task.restart(reward != 0)
-        seen = task.observe()
+        reward = env.step(ACTION_SPEEDS[action])
+        env.reset(reward != 0)
+        seen = env.observe()
         memory.add(Step(action, None, None, reward, reward != 0), seen)
         happened[before.frames.tobytes()] = (action[0], reward[0], seen.frames[0])
     before, actions, rewards, ended, after = memory.sample(200, rng)

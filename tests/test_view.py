@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.random_tables import random_table
+from tests.support.random_tables import random_table
 from goalie_core.errors import GoalieError
 from goalie_core.lens import Optics, lens_from_info, plain_lens, read_lens
 from goalie_core.view import View, field_corners, view_of

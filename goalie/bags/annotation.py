@@ -54,9 +54,13 @@ def _is_whole(path: Path, count: int) -> bool:
 
 
 def _caption(frame: Frame, outcomes: list[str]) -> list[str]:
-    actions = {"policy": frame.share, "recorded": frame.recorded}
+    actions = {"policy": frame.speed_fraction, "recorded": frame.recorded}
     lines = [f"{frame.seconds:.1f} s", f"saved {outcomes.count('save')} of {len(outcomes)}"]
-    return lines + [f"{name} {share:+g}" for name, share in actions.items() if share is not None]
+    return lines + [
+        f"{name} {speed_fraction:+g}"
+        for name, speed_fraction in actions.items()
+        if speed_fraction is not None
+    ]
 
 
 def _annotated(frame: Frame, table: Table, lines: Sequence[str]) -> Picture:

@@ -12,10 +12,10 @@ from goalie_core.errors import GoalieError
 from goalie_core.table import Table
 from goalie_core.table_file import FILE_KEYS, update_table
 from goalie_core.timing import Timing
-from goalie_learning.arena import Arena
+from goalie_sim.env_config import EnvConfig
 from goalie_learning.checkpoint import Checkpoint
 from goalie_learning.evaluation import score
-from goalie_learning.training import network_keeper
+from goalie_learning.run import network_keeper
 
 _COMPARED_SHOTS = 4000
 
@@ -39,7 +39,7 @@ class Lessons:
         )
 
     def give_to(self, checkpoint: Checkpoint) -> None:
-        steps = real_steps(self._shots, checkpoint.plan)
+        steps = real_steps(self._shots, checkpoint.config)
         checkpoint.real_steps = list(steps) if steps else None
         count = len(steps.actions) if steps else 0
         print(f"Learning from {count:,} real steps among simulated ones.")
@@ -60,5 +60,7 @@ class Lessons:
         return after < before
 
     def _save_rate(self, run: Checkpoint) -> float:
-        arena = Arena(self.table, run.plan.arena.timing or Timing.by_crossing_time(self.table))
-        return score(network_keeper(run.network()), arena, _COMPARED_SHOTS, seed=0).rate
+        env_config = EnvConfig(
+            self.table, run.config.env_config.timing or Timing.by_crossing_time(self.table)
+        )
+        return score(network_keeper(run.network()), env_config, _COMPARED_SHOTS, seed=0).rate

@@ -87,7 +87,7 @@ def _value(table: Table, key: str) -> float:
 
 def _apparent_sizes(bag: Bag) -> dict[str, float]:
     """Of a recording that carries no table, from where the rover stood as it began."""
-    poses, shares = [], []
+    poses, fractions = [], []
     for stored in islice(bag.messages(), _SURVEYED_MESSAGES if bag.notes() else 0):
         topic = stored.topic.removeprefix(topics.RECORDED_PREFIX)
         if topic == topics.ROVER_POSE and (pose := read_pose(stored.decoded())):
@@ -95,11 +95,11 @@ def _apparent_sizes(bag: Bag) -> dict[str, float]:
         elif (
             topic == topics.OBSERVATION and (row := picture_of(stored.decoded())[KEEPER_ROW]).any()
         ):
-            shares.append(np.average(np.arange(SIZE) + 0.5, weights=row) / SIZE)
-    if not (poses and shares):
+            fractions.append(np.average(np.arange(SIZE) + 0.5, weights=row) / SIZE)
+    if not (poses and fractions):
         return {}
     x, y, _ = np.median(poses, axis=0).tolist()
-    return {"field.width": x / float(np.median(shares)), "field.length": y}
+    return {"field.width": x / float(np.median(fractions)), "field.length": y}
 
 
 def _camera_faults(own: Table, table: Table) -> list[str]:

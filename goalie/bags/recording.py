@@ -29,7 +29,7 @@ class Shot:
 
     times: list[float] = field(default_factory=list)
     frames: list[Picture] = field(default_factory=list)
-    shares: list[float | None] = field(default_factory=list)
+    speed_fractions: list[float | None] = field(default_factory=list)
     """The action on each frame, or None where the drive was idle or disarmed."""
     outcome: Outcome = "goal"
 
@@ -84,7 +84,10 @@ def read_recording(path: Path, table: Table) -> Recording:
             poses.append((now, pose.x))
     for shot in shots:
         applied = [actions.get(time, (None, False)) for time in shot.times]
-        shot.shares, shot.by_hand = [each[0] for each in applied], [each[1] for each in applied]
+        shot.speed_fractions, shot.by_hand = (
+            [each[0] for each in applied],
+            [each[1] for each in applied],
+        )
         shot.in_play = _in_play(shot, Timing.for_table(table))
     if not (poses and actions and commands):
         raise bag.lacks(

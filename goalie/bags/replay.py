@@ -36,7 +36,7 @@ class Frame(NamedTuple):
     picture: Picture
     sighting: Sighting
     outcome: Outcome | None
-    share: float | None = None
+    speed_fraction: float | None = None
     """What the policy would do."""
     recorded: float | None = None
     """What was done at the time, if the bag says and a ball was in play."""
@@ -120,12 +120,12 @@ class Replay:
     def _decided(self, frame: Frame) -> Frame:
         original = self._at(frame.seconds, self._observations)
         observation = original[1] if original else frame.sighting.observation
-        share = self._player.decide(observation, frame.seconds).share
+        speed_fraction = self._player.decide(observation, frame.seconds).speed_fraction
         if (action := self._at(frame.seconds, self._actions)) is None:
-            return frame._replace(share=share)
+            return frame._replace(speed_fraction=speed_fraction)
         applied = self._at(frame.seconds, self._overrulings) or action
         self._player.was_overruled(applied[1])  # the rover did as was recorded
-        return frame._replace(share=share, recorded=action[1])
+        return frame._replace(speed_fraction=speed_fraction, recorded=action[1])
 
     def _at(self, now: float, recorded: deque[tuple[float, Value]]) -> tuple[float, Value] | None:
         while recorded and recorded[0][0] < now - self._half_frame:

@@ -8,29 +8,29 @@ import torch
 from goalie.bags.recording import Shot
 from goalie_core.field import ACTION_SPEEDS, KEEPER_ROW, SIZE, Picture, ball_centre, nearest_actions
 from goalie_core.timing import Timing
-from goalie_learning.learner import RealSteps, reward
-from goalie_learning.plan import Plan
+from goalie_learning.learner import Transitions, reward
+from goalie_learning.config import RunConfig
 from goalie_policy.player import History
-from goalie_sim.task import Observation
+from goalie_sim.batched_env import Observation
 
 
-def real_steps(shots: Iterable[Shot], plan: Plan) -> RealSteps | None:
-    network, timing, parts = plan.new_network(), plan.arena.timing, []
+def real_steps(shots: Iterable[Shot], config: RunConfig) -> Transitions | None:
+    network, timing, parts = config.new_network(), config.env_config.timing, []
     assert timing is not None
     for shot in shots:
         if not (shot.in_play and (steps := list(_steps(shot, timing)))):
             continue
-        starts, ends, shares = map(np.array, zip(*steps, strict=True))
+        starts, ends, speed_fractions = map(np.array, zip(*steps, strict=True))
         _, shown = zip(*observations(shot, timing), strict=True)
         seen = Observation(*map(np.concatenate, zip(*shown, strict=True)))
-        features, actions = network.encode(seen), nearest_actions(shares)
+        features, actions = network.encode(seen), nearest_actions(speed_fractions)
         ended, ends = ends >= len(shown), np.minimum(ends, len(shown) - 1)
         outcomes = np.where(ended, 1.0 if shot.outcome == "save" else -1.0, 0.0)
         misses = np.array([_miss(frame) for frame in seen.frames[ends, -1]])
-        earned = reward(plan.recipe, outcomes, ACTION_SPEEDS[actions], misses)
+        earned = reward(config.recipe, outcomes, ACTION_SPEEDS[actions], misses)
         results = map(torch.from_numpy, (actions, earned, ended))
         parts.append((features[starts], *results, features[ends]))
-    return RealSteps(*map(torch.cat, zip(*parts, strict=True))) if parts else None
+    return Transitions(*map(torch.cat, zip(*parts, strict=True))) if parts else None
 
 
 def _steps(shot: Shot, timing: Timing) -> Iterator[tuple[int, int, float]]:
@@ -43,7 +43,7 @@ def _steps(shot: Shot, timing: Timing) -> Iterator[tuple[int, int, float]]:
     first = shot.in_play.start
     for start in shot.in_play:
         end = int(np.abs(times - times[start] - timing.step_period).argmin())
-        held = shot.shares[start : min(end, shot.in_play.stop)]
+        held = shot.speed_fractions[start : min(end, shot.in_play.stop)]
         if held and None not in held:
             yield start - first, end - first, float(np.array(held, float).mean())
 
@@ -51,13 +51,13 @@ def _steps(shot: Shot, timing: Timing) -> Iterator[tuple[int, int, float]]:
 def observations(shot: Shot, timing: Timing) -> Iterator[tuple[int, Observation]]:
     """What a policy would have been shown, on each frame of the shot."""
     history, in_play = History(timing), shot.in_play
-    for index, (time, frame, share) in enumerate(
-        zip(shot.times, shot.frames, shot.shares, strict=True)
+    for index, (time, frame, speed_fraction) in enumerate(
+        zip(shot.times, shot.frames, shot.speed_fractions, strict=True)
     ):
         history.add(frame, time)
         if index in in_play:
             yield index, Observation(history.stack(), history.recent_speeds())
-        history.last_share = share or 0.0
+        history.last_speed_fraction = speed_fraction or 0.0
 
 
 def _miss(frame: Picture) -> float:

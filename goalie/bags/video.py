@@ -9,7 +9,7 @@ from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.images import check_size, from_bgr
 
-_SLACK, _SLACK_SHARE = 0.3, 0.03  # seconds, or of its length, by which a header may be out
+_SLACK, _SLACK_FRACTION = 0.3, 0.03  # seconds, or of its length, by which a header may be out
 _LONGEST_GAP = 0.5  # seconds
 _TRIES = 1000  # to read on, past a frame that cannot be decoded
 
@@ -40,7 +40,7 @@ class Video:
             longest_gap = max(longest_gap, gap)
             yield now, from_bgr(frame, in_colour)
         length = self.frames_promised / self.fps
-        ends_early = length - now - 1 / self.fps > max(_SLACK, _SLACK_SHARE * length)
+        ends_early = length - now - 1 / self.fps > max(_SLACK, _SLACK_FRACTION * length)
         # A sound file may show fewer frames than it holds, if a phone has trimmed it.
         lacks_some = (
             ends_early or longest_gap > _LONGEST_GAP

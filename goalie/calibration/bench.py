@@ -45,7 +45,7 @@ class CameraBench:
                 return pose
         return None
 
-    def watch(self, drive: Callable[[], None]) -> tuple[list[list[Pixel]], list[Picture]]:
+    def record_markers(self, drive: Callable[[], None]) -> tuple[list[list[Pixel]], list[Picture]]:
         """The rover's markers during `drive`, and one picture from each stretch of the line."""
         marker_pairs, pictures = [], {}
 

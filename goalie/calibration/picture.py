@@ -11,7 +11,7 @@ from goalie.calibration.steps import Calibration
 from goalie_core.colours import bgr_of, hex_of
 from goalie_core.files import draft_of
 from goalie_core.images import size_of
-from goalie_core.motors import ACTION_SHARES, Wheels
+from goalie_core.motors import ACTION_FRACTIONS, Wheels
 from goalie_core.view import field_outline, view_of
 from goalie_drive.fitting import response
 
@@ -56,23 +56,32 @@ def _camera(axes: Any, found: Calibration) -> None:
 
 
 def _speeds(axes: Any, found: Calibration) -> None:
-    figures = found.table.figures
-    wheels, commands = Wheels(figures), np.linspace(0, 1, 200).tolist()
+    motor_model = found.table.motor_model
+    wheels, commands = Wheels(motor_model), np.linspace(0, 1, 200).tolist()
     speeds = [np.mean(np.abs(wheels.speeds(command, command))) for command in commands]
     axes.plot(commands, speeds, label="fitted")
     axes.plot(
         *np.transpose([(pulse.level, pulse.speed) for pulse in found.pulses]), ".", label="pulses"
     )
-    actions = np.maximum(figures.top_speed * np.array(ACTION_SHARES), figures.start_speed)
-    axes.plot(figures.action_commands, actions, "s", fillstyle="none", label="actions")
-    axes.set(title=f"Dead band {figures.dead_band:.0%}", xlabel="command", ylabel="speed (m/s)")
+    actions = np.maximum(
+        motor_model.top_speed * np.array(ACTION_FRACTIONS), motor_model.start_speed
+    )
+    axes.plot(motor_model.action_commands, actions, "s", fillstyle="none", label="actions")
+    axes.set(title=f"Dead band {motor_model.dead_band:.0%}", xlabel="command", ylabel="speed (m/s)")
 
 
 def _responses(axes: Any, found: Calibration) -> None:
-    figures, pulse = found.table.figures, max(found.pulses, key=lambda pulse: abs(pulse.travel))
+    motor_model, pulse = (
+        found.table.motor_model,
+        max(found.pulses, key=lambda pulse: abs(pulse.travel)),
+    )
     times = np.linspace(0, pulse.trace[-1, 0], 200)
-    axes.plot(times, np.abs(response(times, pulse, figures.lag, figures.delay)), label="fitted")
+    axes.plot(
+        times, np.abs(response(times, pulse, motor_model.lag, motor_model.delay)), label="fitted"
+    )
     axes.plot(pulse.trace[:, 0], np.abs(pulse.trace[:, 1]), ".", label="seen")
     axes.axvspan(0, pulse.duration, color="grey", alpha=0.15, label="commanded")
-    title = f"One pulse: delay {1000 * figures.delay:.0f} ms, lag {1000 * figures.lag:.0f} ms"
+    title = (
+        f"One pulse: delay {1000 * motor_model.delay:.0f} ms, lag {1000 * motor_model.lag:.0f} ms"
+    )
     axes.set(title=title, xlabel="seconds", ylabel="travel (m)")

@@ -10,8 +10,8 @@ from scipy.signal import lfilter
 from goalie.bags.recording import Recording, Shot
 from goalie_core.errors import GoalieError
 from goalie_core.field import Floats
-from goalie_core.motors import ACTION_SHARES, Wheels
-from goalie_core.scene import Sketcher
+from goalie_core.motors import ACTION_FRACTIONS, Wheels
+from goalie_core.scene import ObservationRenderer
 from goalie_core.table import Table
 
 FEWEST_SHOTS = 10
@@ -37,8 +37,8 @@ def refit(table: Table, recordings: Sequence[Recording]) -> dict[str, dict[str, 
 
 
 def differences(old: Table, new: Table) -> list[str]:
-    def figures(table: Table) -> dict[str, float | None]:
-        motors = table.figures
+    def motor_model(table: Table) -> dict[str, float | None]:
+        motors = table.motor_model
         return {
             "top speed (m/s)": motors.top_speed,
             "dead band": motors.dead_band,
@@ -53,10 +53,10 @@ def differences(old: Table, new: Table) -> list[str]:
     def shown(value: float | None) -> str:
         return "unknown" if value is None else f"{value:.3f}"
 
-    before = figures(old)
+    before = motor_model(old)
     return [
         f"{name:<20}{shown(before[name]):>8} -> {shown(after)}"
-        for name, after in figures(new).items()
+        for name, after in motor_model(new).items()
     ]
 
 
@@ -65,7 +65,7 @@ def _motors(table: Table, recordings: Sequence[Recording]) -> dict[str, Any]:
 
     For each lag and delay that is a linear fit. The shift moves the dead band.
     """
-    figures = table.figures
+    motor_model = table.motor_model
     asked, starts, ends, moved = _windows(table, recordings)
     inputs, best = np.stack([asked, np.sign(asked)]), (np.inf, 0.0, 0.0, np.zeros(2))
     for lag in _LAGS:
@@ -85,20 +85,20 @@ def _motors(table: Table, recordings: Sequence[Recording]) -> dict[str, Any]:
             "the recorded motion does not follow the commands: was it made with this table file?"
         )
 
-    wheels = Wheels(figures.model_copy(update={"mismatch": 0}))
-    full = abs(wheels.commands(figures.top_speed, 0)[figures.left_wheel == "near"])
-    commands = np.linspace(figures.dead_band, full, 200)
+    wheels = Wheels(motor_model.model_copy(update={"mismatch": 0}))
+    full = abs(wheels.commands(motor_model.top_speed, 0)[motor_model.left_wheel == "near"])
+    commands = np.linspace(motor_model.dead_band, full, 200)
     speeds = gain * np.abs([wheels.speeds(each, each)[0] for each in commands.tolist()]) + shift
     top = speeds[-1]
     dead_band = np.interp(0, speeds, commands)
-    start = speeds[0] if figures.start_speed else 0
-    return figures.model_dump(exclude_none=True) | {
+    start = speeds[0] if motor_model.start_speed else 0
+    return motor_model.model_dump(exclude_none=True) | {
         "lag": round(float(lag), 3),
         "delay": round(delay, 3),
         "top_speed": round(float(top), 3),
         "dead_band": round(float(dead_band), 3),
         "start_speed": round(max(float(start), 0), 3),
-        "action_commands": np.interp(top * np.array(ACTION_SHARES), speeds, commands)
+        "action_commands": np.interp(top * np.array(ACTION_FRACTIONS), speeds, commands)
         .round(3)
         .tolist(),
     }
@@ -106,7 +106,7 @@ def _motors(table: Table, recordings: Sequence[Recording]) -> dict[str, Any]:
 
 def _windows(table: Table, recordings: Sequence[Recording]) -> tuple[Floats, Any, Any, Floats]:
     """The speed asked for at each tick, and windows of ticks with the rover's travel in them."""
-    wheels = Wheels(table.figures)
+    wheels = Wheels(table.motor_model)
     asked, windows, offset = [], [], 0
     for recording in recordings:
         sent_at, (times, x) = recording.commands[:, 0], recording.poses.T
@@ -132,7 +132,7 @@ def _windows(table: Table, recordings: Sequence[Recording]) -> tuple[Floats, Any
 
 def _track(shot: Shot, table: Table) -> Floats:
     """Rows of (time, x, y), until the ball is about to reach the rover."""
-    ball_in = Sketcher(table).ball_in
+    ball_in = ObservationRenderer(table).ball_in
     seen = [(shot.times[i], *ball) for i in shot.in_play if (ball := ball_in(shot.frames[i]))]
     return np.array([row for row in seen if row[2] < 0.97 * table.contact_y])
 

@@ -19,7 +19,7 @@ from goalie_core.stamps import LATE, StampRepairer
 from goalie_core.table import Lens, Table
 from goalie_core.wire import seconds
 from goalie_drive.backends import CONNECTING_TIME
-from goalie_drive.driver import WATCH_EVERY
+from goalie_drive.driver import WATCHDOG_PERIOD
 from goalie_drive.guarded_motors import GuardedMotors
 from goalie_perception.feed import CameraFeed
 from goalie_perception.repeats import REPEATING, RepeatFilter
@@ -63,7 +63,7 @@ class RosRig:
     def picture(self, until: float) -> Picture | None:
         while (left := until - self.now()) > 0:
             self._motors.check(self.now())
-            self._executor.spin_once(timeout_sec=min(left, WATCH_EVERY))
+            self._executor.spin_once(timeout_sec=min(left, WATCHDOG_PERIOD))
             if self._page.stopped:
                 raise StopRequested
             if self._feed.rivals:

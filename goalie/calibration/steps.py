@@ -50,24 +50,24 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
         guide.tell(f"The ball is {table.ball.colour}, and the discs {table.rover.marker_colour}.")
     found = {"size": size, "fps": fps} | table.camera.model_dump(include={"corners"})
     by_markers = {} if in_colour else {"perception": "markers"}
-    bare = table.replace(camera={"reflections": ()} | by_markers | found)
+    unmeasured = table.replace(camera={"reflections": ()} | by_markers | found)
 
-    picture, markers, lights = _cleared_table(bare, view, rig, guide)
+    picture, markers, lights = _cleared_table(unmeasured, view, rig, guide)
     found |= lights
     offered = lens
-    if lens and camera.off_the_line(bare, markers, [lens]):
+    if lens and camera.off_the_line(unmeasured, markers, [lens]):
         lens = None
-    bench = CameraBench(rig, bare.replace(camera=found), size, lens)
-    motors = MotorCalibration(bench, bare)
+    bench = CameraBench(rig, unmeasured.replace(camera=found), size, lens)
+    motors = MotorCalibration(bench, unmeasured)
     guide.tell("Nudging the rover to find which way each motor turns...")
     motors.find_signs()
     guide.tell("Measuring the dead band, speeds, lag and delay...")
-    rough = bare.replace(motors={"measured": motors.measure()})
+    rough = unmeasured.replace(motors={"measured": motors.measure()})
 
     guide.tell("Driving slowly along the line to check the picture...")
-    marker_pairs, pictures = bench.watch(lambda: motors.sweep(rough))
-    lens = camera.best_lens(bare, size, marker_pairs, lens)
-    if fault := camera.off_the_line(bare, markers, [lens]):
+    marker_pairs, pictures = bench.record_markers(lambda: motors.sweep(rough))
+    lens = camera.best_lens(unmeasured, size, marker_pairs, lens)
+    if fault := camera.off_the_line(unmeasured, markers, [lens]):
         guide.object_to(fault)
         return calibrate(table, rig, guide)
     found["lens"] = lens.model_dump()
@@ -75,13 +75,15 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
         guide.tell("The lens data fits this camera worse than none, so it is dropped.")
         found["info"] = None
     if not in_colour:
-        view = view_of(bare, size, lens)
-        found["reflections"] = camera.fixed_reflections(bare, view, pictures, lights["threshold"])
-    bench.refocus(bare.replace(camera=found), lens)
+        view = view_of(unmeasured, size, lens)
+        found["reflections"] = camera.fixed_reflections(
+            unmeasured, view, pictures, lights["threshold"]
+        )
+    bench.refocus(unmeasured.replace(camera=found), lens)
 
     guide.tell("Timing each action along the line...")
     measured = motors.time_crossings(rough).model_dump()
-    if not table.motors.bare:
+    if not table.motors.is_open_loop:
         measured["full_command"] = table.motors.max_speed
     changes: dict[str, dict[str, Any]] = {"camera": found, "motors": {"measured": measured}}
     if in_colour:

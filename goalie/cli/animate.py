@@ -78,8 +78,8 @@ def _from_above(moment: Moment, world: World, table: Table) -> Image.Image:
     draw.rounded_rectangle(
         [x - half_length, y - half_width, x + half_length, y + half_width], 4, _ACCENT
     )
-    if moment.share:
-        draw.line([(x, y), (x + 0.9 * half_length * moment.share, y)], _PAPER, 4)
+    if moment.speed_fraction:
+        draw.line([(x, y), (x + 0.9 * half_length * moment.speed_fraction, y)], _PAPER, 4)
     if world.ball:
         draw.circle(
             (world.ball[0] * scale, world.ball[1] * scale), table.ball.diameter * scale / 2, _BALL

@@ -118,14 +118,18 @@ def _sweep(sub: ArgumentParser) -> None:
 
 
 def _experiment(sub: ArgumentParser) -> None:
-    sub.add_argument("--scale", type=_share, default=1.0, help="a share of the paper's length")
+    sub.add_argument(
+        "--scale", type=_fraction, default=1.0, help="a fraction of the paper's length"
+    )
     _seed(sub)
     _out(sub)
 
 
 def _lecture(sub: ArgumentParser) -> None:
     sub.add_argument("--seeds", type=_whole(1, 100), default=5, help="(default: 5)")
-    sub.add_argument("--scale", type=_share, default=1.0, help="a share of the usual training")
+    sub.add_argument(
+        "--scale", type=_fraction, default=1.0, help="a fraction of the usual training"
+    )
     _out(sub, resumable=False)
 
 
@@ -147,7 +151,7 @@ def _recipe(sub: ArgumentParser, form: str) -> None:
     sub.add_argument("--recipe", choices=["fast", "paper"], help="(default: fast)")
     sub.add_argument("--network", choices=["centres", "paper"], help="(default: the recipe's own)")
     _settings(sub, form)
-    sub.add_argument("--until", type=_share, metavar="RATE", help="stop at this, such as 0.98")
+    sub.add_argument("--until", type=_fraction, metavar="RATE", help="stop at this, such as 0.98")
 
 
 def _settings(sub: ArgumentParser, form: str) -> None:
@@ -183,7 +187,7 @@ def _whole(lowest: int, highest: int) -> Callable[[str], int]:
     return number
 
 
-def _share(text: str) -> float:
+def _fraction(text: str) -> float:
     try:
         if 0 < float(text) <= 1:
             return float(text)

@@ -8,7 +8,7 @@ from pathlib import Path
 from goalie.calibration.guide import Person, TableChanged
 from goalie.calibration.interview import Interview
 from goalie.calibration.picture import draw_calibration
-from goalie.calibration.reach import reachable_share
+from goalie.calibration.reach import reachable_fraction
 from goalie.calibration.ros_rig import RosRig
 from goalie.calibration.steps import Calibration, calibrate
 from goalie.graph.launcher import started
@@ -64,12 +64,12 @@ def _save(found: Calibration, path: Path) -> str:
     found.changes["camera"]["reference"] = reference.name
     update_table(path, found.changes)
     draw_calibration(found, picture)
-    figures = found.table.figures
+    motor_model = found.table.motor_model
     return (
-        f"Rover: top speed {figures.top_speed:.2f} m/s, dead band {figures.dead_band:.0%}, "
-        f"wheels {abs(figures.mismatch):.0%} unequal, lag {1000 * figures.lag:.0f} ms, "
-        f"delay {1000 * figures.delay:.0f} ms.\n"
-        f"It can physically reach {reachable_share(found.table):.0%} of shots.\n"
+        f"Rover: top speed {motor_model.top_speed:.2f} m/s, dead band {motor_model.dead_band:.0%}, "
+        f"wheels {abs(motor_model.mismatch):.0%} unequal, lag {1000 * motor_model.lag:.0f} ms, "
+        f"delay {1000 * motor_model.delay:.0f} ms.\n"
+        f"It can physically reach {reachable_fraction(found.table):.0%} of shots.\n"
         f"Wrote {path}. Look at {picture}, then run: goalie train --table {path} --out run"
     )
 

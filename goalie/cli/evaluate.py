@@ -5,15 +5,15 @@ import sys
 from argparse import Namespace
 
 from goalie_core.table_file import load_table
-from goalie_learning.arena import Arena
+from goalie_sim.env_config import EnvConfig
 from goalie_learning.evaluation import compare
 from goalie_policy.policy_file import Policy
 
 
 def run(arguments: Namespace) -> None:
     policy, table = Policy(arguments.policy), arguments.table and load_table(arguments.table)
-    arena = Arena(table, policy.timing(table) if table else None, arguments.look)
-    scores = compare(policy, arena, arguments.shots, arguments.seed)
+    env_config = EnvConfig(table, policy.timing(table) if table else None, arguments.look)
+    scores = compare(policy, env_config, arguments.shots, arguments.seed)
     if misfit := table and policy.misfit(table):
         print(f"goalie: {arguments.policy} may not suit this table: {misfit}", file=sys.stderr)
     if arguments.json:

@@ -8,13 +8,13 @@ from typing import Any
 
 import torch
 
-from goalie.cli.out_folder import claimed, run_files
+from goalie_learning.run_folder import claimed, run_files
 from goalie.studies.paper_figures import draw_figures
 from goalie_core.files import write_atomically
 from goalie_learning.checkpoint import Checkpoint, Origin
 from goalie_learning.evaluation import score
-from goalie_learning.plan import make_plan
-from goalie_learning.training import begin, network_keeper, publish, train
+from goalie_learning.config import make_config
+from goalie_learning.run import begin, network_keeper, publish, train
 
 _RESULTS, _FIGURES = "results.json", "figures.png"
 _TEST_SHOTS = 10_000
@@ -41,9 +41,9 @@ def run(arguments: Namespace) -> None:
         for name, (parent_name, keys) in RUNS.items():
             print(name, file=sys.stderr)
             parent = runs[parent_name] if parent_name else None
-            plan = make_plan({}, parent.plan if parent else None, seed=arguments.seed, **keys)
+            config = make_config({}, parent.config if parent else None, seed=arguments.seed, **keys)
             origin = Origin(folder=str(arguments.out / name), parent=parent_name or "")
-            runs[name] = run = begin(plan.shortened(arguments.scale), parent, work / name, origin)
+            runs[name] = run = begin(config.shortened(arguments.scale), parent, work / name, origin)
             train(run, work / name)
             publish(run, work / name)
             results[name] = _measure(run, parent) | {"paper": _PAPERS_RATES.get(name)}
@@ -53,17 +53,19 @@ def run(arguments: Namespace) -> None:
 
 
 def _measure(checkpoint: Checkpoint, parent: Checkpoint | None) -> dict[str, Any]:
-    plan = checkpoint.plan
+    config = checkpoint.config
 
     def rate(weights: Checkpoint) -> float:
-        return score(network_keeper(weights.network(plan)), plan.arena, _TEST_SHOTS, plan.seed).rate
+        return score(
+            network_keeper(weights.network(config)), config.env_config, _TEST_SHOTS, config.seed
+        ).rate
 
-    good = (row["steps"] for row in checkpoint.metrics if row["save_rate"] >= _GOOD[plan.method])
+    good = (row["steps"] for row in checkpoint.metrics if row["save_rate"] >= _GOOD[config.method])
     return {
         "steps": checkpoint.steps,
         "before": parent and rate(parent),
         "after": rate(checkpoint),
-        "good_rate": _GOOD[plan.method],
+        "good_rate": _GOOD[config.method],
         "steps_to_good_rate": next(good, None),
     }
 

@@ -9,7 +9,7 @@ import torch
 from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import read_recording
 from goalie.bags.transitions import observations
-from goalie.cli.out_folder import claimed, run_files
+from goalie_learning.run_folder import claimed, run_files
 from goalie.cli.train import settings
 from goalie_core.errors import GoalieError
 from goalie_core.field import nearest_actions
@@ -19,11 +19,11 @@ from goalie_core.timing import Timing
 from goalie_learning.checkpoint import Origin
 from goalie_learning.imitation.demonstrations import Demonstration
 from goalie_learning.imitation.experts import load_expert
-from goalie_learning.imitation.loop import imitate, recorded_teacher, simulated_teacher
+from goalie_learning.imitation.loop import imitate, recorded_rounds, simulated_rounds
 from goalie_learning.imitation.settings import ACTIVE
 from goalie_learning.networks import ACTIONS
-from goalie_learning.plan import imitation_plan
-from goalie_learning.training import METRICS, POLICY, publish, write_metrics
+from goalie_learning.config import imitation_config
+from goalie_learning.run import METRICS, POLICY, publish, write_metrics
 
 _ARCHITECTURES = {"centres": "centres", "cnn": "paper", "lstm": "lstm"}
 
@@ -40,22 +40,22 @@ def run(arguments: Namespace) -> None:
     changes = (ACTIVE if arguments.active else {}) | settings(arguments.set)
     rounds = _recorded_rounds(arguments.bag, table, method)
     changes |= {"rounds": len(rounds)} if rounds else {}
-    plan = imitation_plan(
+    config = imitation_config(
         method,
         changes,
         table=table,
         architecture=_ARCHITECTURES[arguments.model],
         seed=arguments.seed,
     )
-    assert plan.imitation is not None
+    assert config.imitation is not None
     if rounds:
-        teacher = recorded_teacher(rounds)
+        teacher = recorded_rounds(rounds)
     else:
-        teacher = simulated_teacher(
-            load_expert(arguments.expert), plan.imitation, plan.arena, plan.seed
+        teacher = simulated_rounds(
+            load_expert(arguments.expert), config.imitation, config.env_config, config.seed
         )
     with claimed(arguments, run_files(["."])) as work:
-        checkpoint, out = imitate(plan, teacher), arguments.out
+        checkpoint, out = imitate(config, teacher), arguments.out
         checkpoint.origin = Origin(
             folder=str(out),
             table=str(arguments.table or ""),
@@ -88,11 +88,11 @@ def _demonstrations(bag: Path, table: Table, with_approval: bool) -> list[Demons
         if not shot.in_play:
             continue
         seen = [observation for _, observation in observations(shot, Timing.for_table(table))]
-        shares = np.array([shot.shares[index] for index in shot.in_play], float)
+        speed_fractions = np.array([shot.speed_fractions[index] for index in shot.in_play], float)
         theirs = np.array([shot.by_hand[index] for index in shot.in_play])
         approved = with_approval and shot.outcome == "save" and not theirs.any()
-        labels = np.eye(ACTIONS)[nearest_actions(np.nan_to_num(shares))]
-        labels *= ((theirs | approved) & np.isfinite(shares))[:, None]
+        labels = np.eye(ACTIONS)[nearest_actions(np.nan_to_num(speed_fractions))]
+        labels *= ((theirs | approved) & np.isfinite(speed_fractions))[:, None]
         by_hand += theirs.sum()
         if labels.any():
             frames, recent = (np.concatenate(part) for part in zip(*seen, strict=True))

@@ -11,7 +11,7 @@ import torch
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from goalie.cli.out_folder import claimed
+from goalie_learning.run_folder import claimed
 from goalie.studies.lecture import Curves, Lecture
 from goalie_core.files import draft_of, write_atomically
 

@@ -46,7 +46,7 @@ def _report(frames: Iterator[Frame], replay: Replay, table: Table, arguments: Na
     shots, compared, count, with_ball = list[dict[str, Any]](), list[Frame](), 0, 0
     for count, frame in enumerate(frames, 1):  # noqa: B007
         with_ball += frame.sighting.ball_blob is not None
-        if frame.share is not None and frame.recorded is not None:
+        if frame.speed_fraction is not None and frame.recorded is not None:
             compared.append(frame._replace(picture=frame.picture[:0].copy()))
         if frame.outcome:
             shots.append(_shot(frame, compared))
@@ -97,9 +97,13 @@ def _looked_for(table: Table, view: View) -> str:
 
 def _shot(last: Frame, compared: list[Frame]) -> dict[str, Any]:
     differences = [
-        {"seconds": round(frame.seconds, 3), "recorded": frame.recorded, "policy": frame.share}
+        {
+            "seconds": round(frame.seconds, 3),
+            "recorded": frame.recorded,
+            "policy": frame.speed_fraction,
+        }
         for frame in compared
-        if frame.share != frame.recorded
+        if frame.speed_fraction != frame.recorded
     ]
     seconds = round(last.seconds, 3)
     return {

@@ -16,21 +16,21 @@ import torch
 from scipy import stats
 from tqdm import tqdm
 
-from goalie.cli.out_folder import claimed, run_files
+from goalie_learning.run_folder import claimed, run_files
 from goalie.cli.train import settings
 from goalie_core.errors import GoalieError, require_extra
 from goalie_core.files import draft_of, write_atomically
 from goalie_core.table_file import load_table
 from goalie_learning.checkpoint import CHECKPOINT, Origin, load_checkpoint
-from goalie_learning.plan import Plan, make_plan
-from goalie_learning.training import begin, publish, train
+from goalie_learning.config import RunConfig, make_config
+from goalie_learning.run import begin, publish, train
 
 MAX_RUNS = 10_000
 _SUMMARY = "sweep.csv"
 _MEASURES = {"test_save_rate": ".2%", "steps": ",.0f", "seconds": ".1f"}
 
 Files = dict[str, bytes]
-Job = tuple[Plan, Origin]
+Job = tuple[RunConfig, Origin]
 
 
 def run(arguments: Namespace) -> None:
@@ -44,23 +44,23 @@ def run(arguments: Namespace) -> None:
         "architecture": arguments.network,
         "until": arguments.until,
     }
-    groups: dict[str, dict[Path, Plan]] = {}
+    groups: dict[str, dict[Path, RunConfig]] = {}
     for values in product(*choices.values()):
         changes = dict(zip(choices, values, strict=True))
-        plans = [make_plan(changes, None, seed=seed, **keys) for seed in range(arguments.seeds)]
-        name = ",".join(f"{key}={getattr(plans[0].recipe, key)}" for key in changes) or "default"
-        groups[name] = {Path(name, f"seed-{plan.seed}"): plan for plan in plans}
+        configs = [make_config(changes, None, seed=seed, **keys) for seed in range(arguments.seeds)]
+        name = ",".join(f"{key}={getattr(configs[0].recipe, key)}" for key in changes) or "default"
+        groups[name] = {Path(name, f"seed-{config.seed}"): config for config in configs}
     if arguments.ray:
         require_extra("ray")
-    runs = {folder: plan for group in groups.values() for folder, plan in group.items()}
+    runs = {folder: config for group in groups.values() for folder, config in group.items()}
     with claimed(arguments, [*run_files(runs), Path(_SUMMARY)]) as work:
         to_do = {
             work / name: (
-                plan,
+                config,
                 Origin(folder=str(arguments.out / name), table=str(arguments.table or "")),
             )
-            for name, plan in runs.items()
-            if not begin(plan, None, work / name).finished
+            for name, config in runs.items()
+            if not begin(config, None, work / name).finished
         }
         jobs = list(to_do.values())
         results = _on_ray(jobs, arguments.ray) if arguments.ray else _on_cores(jobs, arguments.jobs)
@@ -76,8 +76,8 @@ def run_job(job: Job) -> Files:
     """The run's files come back as values, since a worker may not share our disk."""
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
-        (plan, origin), folder = job, Path(scratch)
-        checkpoint = begin(plan, None, folder, origin)
+        (config, origin), folder = job, Path(scratch)
+        checkpoint = begin(config, None, folder, origin)
         train(checkpoint, folder, quiet=True)
         publish(checkpoint, folder)
         return {path.name: path.read_bytes() for path in folder.iterdir()}
@@ -105,7 +105,7 @@ def _on_ray(jobs: list[Job], address: str) -> Iterator[Files]:
         ray.shutdown()
 
 
-def _tabulate(groups: dict[str, dict[Path, Plan]], work: Path) -> None:
+def _tabulate(groups: dict[str, dict[Path, RunConfig]], work: Path) -> None:
     """Means over the seeds, each with the half-width of its 95% Student's t interval."""
     widest = max(len("setting"), *map(len, groups))
     print(f"{'setting':<{widest}}{'save rate':>22}{'steps':>24}{'seconds':>16}")

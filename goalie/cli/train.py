@@ -6,13 +6,13 @@ from pathlib import Path
 
 import torch
 
-from goalie.cli.out_folder import claimed, run_files, work_in_progress
+from goalie_learning.run_folder import claimed, run_files, work_in_progress
 from goalie_core.errors import GoalieError
 from goalie_core.table import Table
 from goalie_core.table_file import load_table
 from goalie_learning.checkpoint import Checkpoint, Origin, load_checkpoint
-from goalie_learning.plan import Plan, make_plan
-from goalie_learning.training import POLICY, begin, publish, train
+from goalie_learning.config import RunConfig, make_config
+from goalie_learning.run import POLICY, begin, publish, train
 
 _REFITTED_TABLE = "table.yaml"
 
@@ -48,18 +48,18 @@ def _train_stages(arguments: Namespace) -> None:
 
         lessons = Lessons(table, arguments.bag)
         table, table_file = lessons.table, out / _REFITTED_TABLE
-    plans = _plans(arguments, table, parent)
-    stages = [*(f"{number}-{plan.look}" for number, plan in enumerate(plans[:-1], 1)), "."]
+    configs = _plans(arguments, table, parent)
+    stages = [*(f"{number}-{config.look}" for number, config in enumerate(configs[:-1], 1)), "."]
     outputs = run_files(stages) + [Path(_REFITTED_TABLE)] * bool(lessons)
     with claimed(arguments, outputs) as work:
-        for plan, stage in zip(plans, stages, strict=True):
+        for config, stage in zip(configs, stages, strict=True):
             origin = Origin(
                 folder=str(out / stage),
                 table=str(table_file or ""),
                 parent=str(parent_name or ""),
                 bags=list(map(str, arguments.bag)),
             )
-            checkpoint = begin(plan, parent, work / stage, origin)
+            checkpoint = begin(config, parent, work / stage, origin)
             if lessons:
                 lessons.give_to(checkpoint)
                 checkpoint.save(work)  # which shows that the table file beside it is the run's
@@ -82,10 +82,10 @@ def _recommend(better_parent: Path | None, out: Path) -> None:
     print(f"Play with: goalie robot --table {out / _REFITTED_TABLE} --policy {policy}")
 
 
-def _plans(arguments: Namespace, table: Table | None, parent: Checkpoint | None) -> list[Plan]:
-    plans, earlier = [], parent.plan if parent else None
+def _plans(arguments: Namespace, table: Table | None, parent: Checkpoint | None) -> list[RunConfig]:
+    configs, earlier = [], parent.config if parent else None
     for look in arguments.look.split(","):
-        earlier = make_plan(
+        earlier = make_config(
             settings(arguments.set),
             earlier,
             table=table,
@@ -96,22 +96,22 @@ def _plans(arguments: Namespace, table: Table | None, parent: Checkpoint | None)
             until=arguments.until,
             freeze_convolutions=arguments.freeze and earlier is not None,
         )
-        plans.append(earlier)
-    if arguments.freeze and not plans[-1].freeze_convolutions:
+        configs.append(earlier)
+    if arguments.freeze and not configs[-1].freeze_convolutions:
         raise GoalieError("--freeze needs trained convolutions: give --from, or several looks")
     if parent:
-        parent.network(plans[0])  # fails before anything is written if the shapes differ
-    return plans
+        parent.network(configs[0])  # fails before anything is written if the shapes differ
+    return configs
 
 
 def _finish(checkpoint: Checkpoint, work: Path, folder: Path, device: str) -> None:
     train(checkpoint, work, device)
-    score, until = publish(checkpoint, work), checkpoint.plan.until
+    score, until = publish(checkpoint, work), checkpoint.config.until
     print(f"{folder / POLICY} saves {score.rate:.2%} of {score.shots:,} unseen shots")
     if until and checkpoint.metrics[-1]["save_rate"] < until:
         print(f"goalie: the run ended before it reached {until:.2%}", file=sys.stderr)
     elif checkpoint.steps and not len(checkpoint.outcomes):
-        advice = "raise steps, or lower lanes"
+        advice = "raise steps, or lower environments"
         print(f"goalie: no shot ended, so nothing was learned: {advice}", file=sys.stderr)
 
 

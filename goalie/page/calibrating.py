@@ -123,8 +123,10 @@ class CalibrationPage:
 
     def _straightened(self, picture: Picture, view: View) -> Picture:
         field = self._table.field
-        shares = (np.arange(_GRID) + 0.5) / _GRID * (1 + 2 * _MARGIN) - _MARGIN
-        grid = view.to_pixels(np.dstack(np.meshgrid(shares * field.width, shares * field.length)))
+        fractions = (np.arange(_GRID) + 0.5) / _GRID * (1 + 2 * _MARGIN) - _MARGIN
+        grid = view.to_pixels(
+            np.dstack(np.meshgrid(fractions * field.width, fractions * field.length))
+        )
         size = (_STRAIGHT_WIDTH, round(_STRAIGHT_WIDTH * field.length / field.width))
         columns, rows = (
             cv2.resize(each, size) for each in grid.T.reshape(2, _GRID, _GRID).astype(np.float32)

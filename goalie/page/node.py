@@ -24,7 +24,7 @@ from goalie_core.health import Level, Status
 from goalie_core.images import picture_of, size_of
 from goalie_core.lens import lens_from_message, lens_of, plain_lens
 from goalie_core.node import GoalieNode
-from goalie_core.scene import Sketcher, rover_outline
+from goalie_core.scene import ObservationRenderer, rover_outline
 from goalie_core.shot import objection_to_drag
 from goalie_core.view import Point, View, field_corners, field_outline, view_of
 from goalie_core.wire import read_pose
@@ -161,7 +161,7 @@ class PageNode(GoalieNode):
         if (message := self._fresh(topics.ROVER_POSE)) and (pose := read_pose(message)):
             outline = rover_outline(pose, table)
             shown["rover"] = view.to_pixels(outline, table.rover.marker_height).tolist()
-        if observation is not None and (ball := Sketcher(table).ball_in(observation)):
+        if observation is not None and (ball := ObservationRenderer(table).ball_in(observation)):
             [shown["ball"]] = view.to_pixels([ball], table.ball.marker_height).tolist()
         return shown
 
@@ -181,7 +181,7 @@ class PageNode(GoalieNode):
             self._drive.arm(drive_is_there="armed" in self._values())
         elif order.do in ("drive", "release"):
             # As a joystick would say it: left is positive, and its first button holds the rover.
-            joy = Joy(axes=[-order.share], buttons=[int(order.do == "drive")])
+            joy = Joy(axes=[-order.speed_fraction], buttons=[int(order.do == "drive")])
             joy.header.frame_id = viewer
             self._joystick.publish(joy)
         elif order.do == "shoot" and len(order.pixels) == 2 and self._view and self._simulated:

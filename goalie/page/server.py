@@ -45,7 +45,7 @@ class Order(pydantic.BaseModel, allow_inf_nan=False):
     do: Literal[
         "look", "arm", "stop", "drive", "release", "shoot", "corners", "accept", "ball", "marker"
     ]
-    share: float = pydantic.Field(0, ge=-1, le=1)
+    speed_fraction: float = pydantic.Field(0, ge=-1, le=1)
     pixels: list[Pixel] = pydantic.Field([], max_length=4)
     seen: float | None = None
     """The `time` of the snapshot that the page was showing."""
@@ -147,7 +147,7 @@ async def _file(request: web.Request) -> web.FileResponse:
 
 
 def data_url(picture: Picture, lossless: bool = False) -> str:
-    share, kind = min(_WIDEST_PICTURE / picture.shape[1], 1), "png" if lossless else "jpeg"
-    small = cv2.resize(picture, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
+    fraction, kind = min(_WIDEST_PICTURE / picture.shape[1], 1), "png" if lossless else "jpeg"
+    small = cv2.resize(picture, None, fx=fraction, fy=fraction, interpolation=cv2.INTER_AREA)
     encoded = cv2.imencode(f".{kind}", small, [] if lossless else [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
     return f"data:image/{kind};base64,{base64.b64encode(encoded.tobytes()).decode()}"

@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 
 from goalie_core.field import Floats, nearest_actions
-from goalie_learning.arena import TEST, Arena
+from goalie_sim.env_config import TEST, EnvConfig
 from goalie_learning.checkpoint import Checkpoint
 from goalie_learning.evaluation import score, scripted_keeper
 from goalie_learning.imitation.experts import from_keeper
-from goalie_learning.imitation.loop import imitate, simulated_teacher
+from goalie_learning.imitation.loop import imitate, simulated_rounds
 from goalie_learning.imitation.settings import ACTIVE
-from goalie_learning.plan import imitation_plan, make_plan
-from goalie_learning.training import begin, network_keeper, train
+from goalie_learning.config import imitation_config, make_config
+from goalie_learning.run import begin, network_keeper, train
 from goalie_policy.scripted import intercept
-from goalie_sim.task import Task
+from goalie_sim.batched_env import BatchedEnv
 
 Curves = dict[str, list[tuple[float, float]]]
 
 _TEST_SHOTS = 2000
-_PAPER_TASK = Arena()
+_PAPER_ENV = EnvConfig()
 _WATCHED_SHOTS = 300
 _INTERCEPTOR = scripted_keeper(intercept)
 _SMALL = {"rounds": 5, "shots": 6, "updates": 150}
@@ -38,18 +38,18 @@ _METHODS = {
 }
 
 
-def watchful(task: Task) -> Floats:
+def watchful(env: BatchedEnv) -> Floats:
     """A scripted demonstrator that moves only once the ball is hidden, at either of two paces."""
-    situation = task.situation()
+    situation = env.situation()
     hurried = np.sin(1e4 * situation.ball_x) > 0  # as good as a coin, and repeatable
     return np.asarray(
-        (situation.ball_y > 14) * _INTERCEPTOR(task).clip(-1, 1) * np.where(hurried, 1, 0.6)
+        (situation.ball_y > 14) * _INTERCEPTOR(env).clip(-1, 1) * np.where(hurried, 1, 0.6)
     )
 
 
-def flawed(task: Task) -> Floats:
+def flawed(env: BatchedEnv) -> Floats:
     """A scripted teacher that never moves faster than one cell a step."""
-    return _INTERCEPTOR(task).clip(-0.25, 0.25)
+    return _INTERCEPTOR(env).clip(-0.25, 0.25)
 
 
 class Lecture:
@@ -82,13 +82,13 @@ class Lecture:
         """Slower balls make longer shots. Every learner gets about the same number of labels."""
         curves: Curves = {"cloning": [], "DAgger": []}
         for pace in (2, 1, 0.5, 0.25):
-            arena = Arena(pace=pace)
+            env_config = EnvConfig(pace=pace)
             for name, curve in curves.items():
                 method, changes = _METHODS[name]
                 run = self._run(
-                    method, changes | {"shots": max(round(changes["shots"] * pace), 2)}, arena
+                    method, changes | {"shots": max(round(changes["shots"] * pace), 2)}, env_config
                 )
-                curve.append(self._errors_a_shot(run, arena))
+                curve.append(self._errors_a_shot(run, env_config))
         return curves
 
     def first_policy(self) -> Curves:
@@ -118,23 +118,23 @@ class Lecture:
         curves = {}
         for name, parent in parents.items():
             changes = {"steps": str(self._scaled(150_000)), "reports": "25"}
-            plan = make_plan(changes, parent.plan if parent else None, seed=self._seed)
+            config = make_config(changes, parent.config if parent else None, seed=self._seed)
             with tempfile.TemporaryDirectory() as scratch:
-                run = begin(plan, parent, Path(scratch))
+                run = begin(config, parent, Path(scratch))
                 train(run, Path(scratch), quiet=True)
             curves[name] = [(row["steps"], row["save_rate"]) for row in run.metrics]
         return curves
 
     def memory(self) -> Curves:
-        arena = Arena(look="covered")
+        env_config = EnvConfig(look="covered")
         changes = {"shots": self._scaled(800) + 1, "updates": 800, "augment": 0}
         runs = {
-            name: self._run("bc", changes, arena, watchful, model)
+            name: self._run("bc", changes, env_config, watchful, model)
             for name, model in (("CNN", "paper"), ("LSTM", "lstm"))
         }
-        rates = {name: self._rate(run, arena) for name, run in runs.items()}
+        rates = {name: self._rate(run, env_config) for name, run in runs.items()}
         shots = self._scaled(_TEST_SHOTS)
-        rates["the demonstrator"] = score(watchful, arena, shots, self._seed).rate
+        rates["the demonstrator"] = score(watchful, env_config, shots, self._seed).rate
         return {name: [(index, rate)] for index, (name, rate) in enumerate(rates.items())}
 
     def _scaled(self, count: int) -> int:
@@ -144,30 +144,34 @@ class Lecture:
         self,
         method: str,
         changes: dict[str, Any],
-        arena: Arena = _PAPER_TASK,
-        expert: Callable[[Task], Floats] = _INTERCEPTOR,
+        env_config: EnvConfig = _PAPER_ENV,
+        expert: Callable[[BatchedEnv], Floats] = _INTERCEPTOR,
         model: str = "centres",
     ) -> Checkpoint:
         changes = changes | {
             "updates": self._scaled(changes["updates"]),
             "validation_shots": self._scaled(500),
         }
-        plan = imitation_plan(method, changes, architecture=model, seed=self._seed)
-        assert plan.imitation is not None
-        teacher = simulated_teacher(from_keeper(expert), plan.imitation, arena, self._seed)
-        return imitate(plan, teacher, arena, quiet=True)
+        config = imitation_config(method, changes, architecture=model, seed=self._seed)
+        assert config.imitation is not None
+        round_source = simulated_rounds(
+            from_keeper(expert), config.imitation, env_config, self._seed
+        )
+        return imitate(config, round_source, env_config, quiet=True)
 
-    def _rate(self, run: Checkpoint, arena: Arena = _PAPER_TASK) -> float:
+    def _rate(self, run: Checkpoint, env_config: EnvConfig = _PAPER_ENV) -> float:
         keeper = network_keeper(run.network())
-        return score(keeper, arena, self._scaled(_TEST_SHOTS), self._seed).rate
+        return score(keeper, env_config, self._scaled(_TEST_SHOTS), self._seed).rate
 
-    def _errors_a_shot(self, run: Checkpoint, arena: Arena) -> tuple[float, float]:
+    def _errors_a_shot(self, run: Checkpoint, env_config: EnvConfig) -> tuple[float, float]:
         """A shot's mean length, and its steps that are two or more actions from the expert's."""
-        task = arena.task(_WATCHED_SHOTS, np.random.default_rng([self._seed, TEST]))
+        env = env_config.make(_WATCHED_SHOTS, np.random.default_rng([self._seed, TEST]))
         keeper, steps, errors = network_keeper(run.network()), 0, 0
-        while task.lanes:
-            shares = keeper(task)
-            wrong = np.abs(nearest_actions(shares) - nearest_actions(_INTERCEPTOR(task))) > 1
-            steps, errors = steps + task.lanes, errors + wrong.sum()
-            task = task.select(np.flatnonzero(task.step(shares) == 0))
+        while env.num_envs:
+            speed_fractions = keeper(env)
+            wrong = (
+                np.abs(nearest_actions(speed_fractions) - nearest_actions(_INTERCEPTOR(env))) > 1
+            )
+            steps, errors = steps + env.num_envs, errors + wrong.sum()
+            env = env.select(np.flatnonzero(env.step(speed_fractions) == 0))
         return steps / _WATCHED_SHOTS, errors / _WATCHED_SHOTS

@@ -8,7 +8,7 @@ from goalie_core.field import Picture
 from goalie_core.lens import lens_of
 from goalie_core.motors import Pair
 from goalie_core.table import Table
-from goalie_drive.driver import WATCH_EVERY, Driver
+from goalie_drive.driver import WATCHDOG_PERIOD, Driver
 from goalie_perception.pipeline import Perception, Sighting
 from goalie_policy.player import Player
 from goalie_policy.policy_file import Policy
@@ -20,13 +20,13 @@ Keeper = Callable[[Sighting, float], float | None]
 class Moment(NamedTuple):
     picture: Picture
     sighting: Sighting
-    share: float | None
+    speed_fraction: float | None
     commands: Pair
 
 
 def learned_keeper(policy: Policy, table: Table) -> Keeper:
     player = Player(policy, table)
-    return lambda sighting, now: player.decide(sighting.observation, now).share
+    return lambda sighting, now: player.decide(sighting.observation, now).speed_fraction
 
 
 def play(
@@ -39,15 +39,15 @@ def play(
     world.shoot(shots)
     rig = SimulatedRig(world)
     while not world.finished:
-        picture, now = rig.picture(world.now + WATCH_EVERY), world.now
+        picture, now = rig.picture(world.now + WATCHDOG_PERIOD), world.now
         if picture is None:
-            if overdue := driver.watch(now):
+            if overdue := driver.check_watchdog(now):
                 world.command(*overdue)
             continue
         sighting = perception.see(picture, now)
         if sighting.rover:
-            driver.see(sighting.rover, now)
-        share = keeper(sighting, now)
-        commands = driver.act(share, now)
+            driver.update_pose(sighting.rover, now)
+        speed_fraction = keeper(sighting, now)
+        commands = driver.act(speed_fraction, now)
         world.command(*commands)
-        yield Moment(picture, sighting, share, commands)
+        yield Moment(picture, sighting, speed_fraction, commands)

@@ -11,7 +11,7 @@ from goalie_core.files import draft_of
 from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_learning.checkpoint import Checkpoint
 from goalie_perception.pipeline import Perception
-from goalie_sim.paper import PaperTask
+from goalie_sim.paper_env import PaperEnv
 from goalie_sim.world import World
 
 _AFTER_THE_SWITCH = {
@@ -47,10 +47,10 @@ def draw_figures(runs: dict[str, Checkpoint], path: Path) -> None:
 
 
 def _look(name: str) -> Picture:
-    task = PaperTask(1, np.random.default_rng(3), name)
+    env = PaperEnv(1, np.random.default_rng(3), name)
     for _ in range(8):
-        task.step(np.zeros(1))
-    return np.asarray(task.observe().frames[0, -1])
+        env.step(np.zeros(1))
+    return np.asarray(env.observe().frames[0, -1])
 
 
 def _camera() -> tuple[Picture, Picture]:

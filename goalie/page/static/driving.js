@@ -30,14 +30,14 @@ export function orient([across, down]) {
 
 // This sends no release, which would hand the rover to the policy when nobody is looking.
 export function letGo() {
-  if (wantsToDrive()) send({ do: "drive", share: 0 });
+  if (wantsToDrive()) send({ do: "drive", speed_fraction: 0 });
   held.clear();
   $("alone").checked = false;
 }
 
 function drive() {
   const direction = [...held].reduce((sum, each) => sum + each, 0);
-  if (wantsToDrive()) send({ do: "drive", share: direction * alongX * (halfSpeed ? 0.5 : 1) });
+  if (wantsToDrive()) send({ do: "drive", speed_fraction: direction * alongX * (halfSpeed ? 0.5 : 1) });
 }
 
 function hold(direction, down) {

@@ -14,8 +14,8 @@ export class Field {
 
   pixelOf(event) {
     const box = this.canvas.getBoundingClientRect();
-    const share = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
-    return share.map((part, axis) => Math.min(Math.max(part, 0), 1) * this.size[axis] - 0.5);
+    const fractions = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
+    return fractions.map((part, axis) => Math.min(Math.max(part, 0), 1) * this.size[axis] - 0.5);
   }
 
   // Camera pixels to one CSS pixel, so that lines and handles keep their size on any screen.

@@ -22,9 +22,9 @@ ACTION_CELLS = (-4, -2, -1, 0, 1, 2, 4)
 ACTION_SPEEDS = np.divide(ACTION_CELLS, max(ACTION_CELLS))
 
 
-def nearest_actions(shares: Floats) -> NDArray[np.int64]:
-    """The action that comes closest to each share of the top speed."""
-    return np.asarray(np.abs(shares[:, None] - ACTION_SPEEDS).argmin(axis=1))
+def nearest_actions(speed_fractions: Floats) -> NDArray[np.int64]:
+    """The action that comes closest to each fraction of the top speed."""
+    return np.asarray(np.abs(speed_fractions[:, None] - ACTION_SPEEDS).argmin(axis=1))
 
 
 def covered(cell: int, start: float, end: float) -> float:

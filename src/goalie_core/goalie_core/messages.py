@@ -42,10 +42,10 @@ def write_pose(message: PoseStamped, pose: Pose | None, stamp: Time) -> PoseStam
 
 
 def write_action(
-    joy: Joy, share: float, chosen: int | None, scores: Sequence[float], stamp: Time
+    joy: Joy, speed_fraction: float, chosen: int | None, scores: Sequence[float], stamp: Time
 ) -> Joy:
     joy.header.stamp = stamp
-    joy.axes = array("f", [share, *scores])
+    joy.axes = array("f", [speed_fraction, *scores])
     joy.buttons = array("i", [action == chosen for action in range(len(scores))])
     return joy
 

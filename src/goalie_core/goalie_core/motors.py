@@ -1,23 +1,23 @@
 """The motor model and the wall limit, shared by the simulator and the drive.
 
 A wheel's speed approaches the speed that its command asks for, with a first-order lag.
-`follow` and `wall_limit` are plain Python that Numba can also compile.
+`first_order_step` and `wall_limit` are plain Python that Numba can also compile.
 """
 
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from goalie_core.table import MotorFigures
+from goalie_core.table import MotorModel
 
 Pair = tuple[float, float]
 
-ACTION_SHARES = (0.25, 0.5, 1.0)
+ACTION_FRACTIONS = (0.25, 0.5, 1.0)
 WALL_CLEARANCE = 0.01
-BRAKING_SHARE = 0.6  # of full reverse; the rest is kept for errors in the figures
+BRAKING_FRACTION = 0.6  # of full reverse; the rest is kept for errors in the figures
 
 
-def follow(speed: float, target: float, lag: float, duration: float) -> Pair:
+def first_order_step(speed: float, target: float, lag: float, duration: float) -> Pair:
     """The speed after heading for `target` that long, and the distance covered meanwhile."""
     change = (target - speed) * (1 - math.exp(-duration / lag))
     return speed + change, target * duration - change * lag
@@ -31,7 +31,7 @@ def wall_limit(room: float, speed: float, top_speed: float, lag: float, period: 
     lag * v^2 / (2b + v). That bound is solved for v.
     """
     left = max(room - WALL_CLEARANCE - speed * period, 0.0)
-    reverse = BRAKING_SHARE * top_speed
+    reverse = BRAKING_FRACTION * top_speed
     allowed = (left + math.sqrt(left * left + 8 * lag * reverse * left)) / (2 * lag)
     allowed = min(allowed, left / (2 * period))  # the root alone would chatter next to the wall
     kept = math.exp(-period / lag)
@@ -65,14 +65,18 @@ class Wheels:
     The far wheel is the one towards the shooter, and speeds count along +x.
     """
 
-    def __init__(self, figures: MotorFigures) -> None:
-        start, top, dead_band = figures.start_speed, figures.top_speed, figures.dead_band
-        self._speeds = [start, *(max(start, share * top) for share in ACTION_SHARES)]
+    def __init__(self, motor_model: MotorModel) -> None:
+        start, top, dead_band = (
+            motor_model.start_speed,
+            motor_model.top_speed,
+            motor_model.dead_band,
+        )
+        self._speeds = [start, *(max(start, fraction * top) for fraction in ACTION_FRACTIONS)]
         linear = [1 - (1 - dead_band) * (top - v) / (top - start) for v in self._speeds]
-        self._commands = [dead_band, *(figures.action_commands or linear[1:])]
-        self.gains = (1 + figures.mismatch / 2, 1 - figures.mismatch / 2)
-        self._signs = figures.signs
-        self._swapped = figures.left_wheel == "near"
+        self._commands = [dead_band, *(motor_model.action_commands or linear[1:])]
+        self.gains = (1 + motor_model.mismatch / 2, 1 - motor_model.mismatch / 2)
+        self._signs = motor_model.signs
+        self._swapped = motor_model.left_wheel == "near"
 
     def speeds(self, left: float, right: float) -> Pair:
         first, second = self._speed(left * self._signs[0]), self._speed(right * self._signs[1])
@@ -100,5 +104,5 @@ def interpolate(x: float, xs: Sequence[float], ys: Sequence[float]) -> float:
     after = bisect_right(xs, x)
     if after == 0 or after == len(xs):
         return ys[0] if after == 0 else ys[-1]
-    share = (x - xs[after - 1]) / (xs[after] - xs[after - 1])
-    return ys[after - 1] + share * (ys[after] - ys[after - 1])
+    fraction = (x - xs[after - 1]) / (xs[after] - xs[after - 1])
+    return ys[after - 1] + fraction * (ys[after] - ys[after - 1])

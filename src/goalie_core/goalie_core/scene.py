@@ -26,7 +26,7 @@ def rover_outline(pose: Pose, table: Table) -> list[tuple[float, float]]:
     return [(pose.x + each.real, pose.y + each.imag) for each in offsets]
 
 
-class Sketcher:
+class ObservationRenderer:
     """Draws positions in table coordinates as the simulator does in training."""
 
     def __init__(self, table: Table) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from goalie_core.field import Floats
 
 
-class Pitch(NamedTuple):
+class Dynamics(NamedTuple):
     """The figures that decide a shot, in any one unit of length and of time."""
 
     width: float
@@ -32,15 +32,15 @@ class Situation(NamedTuple):
     keeper_speed: Floats
 
 
-def landing(situation: Situation, pitch: Pitch) -> tuple[Floats, Floats]:
+def landing(situation: Situation, dynamics: Dynamics) -> tuple[Floats, Floats]:
     """Where each ball will reach the keeper, and how long after it was seen."""
-    to_go = np.maximum(pitch.contact_y - situation.ball_y, 0)
+    to_go = np.maximum(dynamics.contact_y - situation.ball_y, 0)
     vy = np.maximum(situation.ball_vy, 1e-6)
-    low, high = pitch.ball_radius, pitch.width - pitch.ball_radius
+    low, high = dynamics.ball_radius, dynamics.width - dynamics.ball_radius
     # Friction acts along the path, so it changes when the ball arrives but not where.
     x = situation.ball_x + np.clip(situation.ball_vx / vy, -4, 4) * to_go
     while np.any(beyond := x - np.clip(x, low, high)):
-        x = np.clip(x, low, high) - pitch.restitution * beyond
-    slowing = pitch.friction * vy / np.hypot(situation.ball_vx, vy)
+        x = np.clip(x, low, high) - dynamics.restitution * beyond
+    slowing = dynamics.friction * vy / np.hypot(situation.ball_vx, vy)
     final_vy = np.sqrt(np.maximum(vy**2 - 2 * slowing * to_go, 0))
     return x, 2 * to_go / (vy + final_vy)

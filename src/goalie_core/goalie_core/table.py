@@ -144,7 +144,7 @@ class Camera(Section):
         return self.perception == "colour"
 
 
-class MotorFigures(Section):
+class MotorModel(Section):
     """How the rover answers commands, which run from -1 to 1. The defaults are a typical rover."""
 
     delay: float = Field(0.07, ge=0, le=0.6)
@@ -160,7 +160,7 @@ class MotorFigures(Section):
     left_wheel: Annotated[Literal["far", "near"], AnyCase] = "far"
 
     @model_validator(mode="after")
-    def _faster_takes_more(self) -> MotorFigures:
+    def _faster_takes_more(self) -> MotorModel:
         commands = [self.dead_band, *(self.action_commands or ()), 1]
         if commands != sorted(commands):
             raise ValueError("action_commands must rise from dead_band to at most 1")
@@ -177,10 +177,10 @@ class Motors(Section):
     baud: int = Field(57600, ge=1200, le=4_000_000)
     left_pins: tuple[int, ...] = Field((), max_length=3)
     right_pins: tuple[int, ...] = Field((), max_length=3)
-    measured: MotorFigures | None = None
+    measured: MotorModel | None = None
 
     @property
-    def bare(self) -> bool:
+    def is_open_loop(self) -> bool:
         """They take power and not a speed, so nothing but goalie holds them to `max_speed`."""
         return self.kind in ("serial", "gpio")
 
@@ -222,11 +222,13 @@ class Table(Section):
         return Table(**keys | {name: keys[name] | changes for name, changes in sections.items()})
 
     @property
-    def figures(self) -> MotorFigures:
+    def motor_model(self) -> MotorModel:
         if self.motors.measured:
             return self.motors.measured
         # Until measured, bare motors are taken to be fast, and so get little power.
-        return MotorFigures(top_speed=max(self.motors.max_speed, _FASTEST_ROVER * self.motors.bare))
+        return MotorModel(
+            top_speed=max(self.motors.max_speed, _FASTEST_ROVER * self.motors.is_open_loop)
+        )
 
     @property
     def full_command(self) -> float:
@@ -237,7 +239,7 @@ class Table(Section):
     @property
     def top_speed(self) -> float:
         """The speed of the fastest action."""
-        return min(self.figures.top_speed, self.motors.max_speed)
+        return min(self.motor_model.top_speed, self.motors.max_speed)
 
     @property
     def contact_y(self) -> float:

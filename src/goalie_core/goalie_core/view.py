@@ -42,8 +42,8 @@ class View:
 
     def lifted(self, point: Point, height: float) -> Point:
         """Where a light really is that seems to lie at `point` but is `height` above the table."""
-        share, (x, y) = height / self._camera_height, self._below_camera
-        return point[0] + (x - point[0]) * share, point[1] + (y - point[1]) * share
+        fraction, (x, y) = height / self._camera_height, self._below_camera
+        return point[0] + (x - point[0]) * fraction, point[1] + (y - point[1]) * fraction
 
     def to_pixels(self, points: ArrayLike, height: float = 0.0) -> Floats:
         below = np.array(self._below_camera)

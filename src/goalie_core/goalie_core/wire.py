@@ -23,17 +23,17 @@ def read_pose(message: Any) -> Pose | None:
 
 
 def read_action(joy: Any) -> float | None:
-    """The share of top speed, or None if nothing is pushed or pressed: no ball is in play."""
-    share = float(joy.axes[0]) if len(joy.axes) else math.nan
-    return share if share or any(joy.buttons) else None
+    """The fraction of top speed, or None if nothing is pushed or pressed: no ball is in play."""
+    speed_fraction = float(joy.axes[0]) if len(joy.axes) else math.nan
+    return speed_fraction if speed_fraction or any(joy.buttons) else None
 
 
 def read_joystick(joy: Any) -> float | None:
     """The share that a person asks for, or None if they have let go. A stick's left is positive."""
-    share = -float(joy.axes[0]) if len(joy.axes) else 0.0
-    if abs(share) < _STICK_DRIFT:
+    speed_fraction = -float(joy.axes[0]) if len(joy.axes) else 0.0
+    if abs(speed_fraction) < _STICK_DRIFT:
         return 0.0 if len(joy.buttons) and joy.buttons[0] else None
-    return share
+    return speed_fraction
 
 
 def read_twist(twist: Any, table: Table) -> Pair:

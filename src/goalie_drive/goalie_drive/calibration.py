@@ -8,7 +8,7 @@ import numpy as np
 from goalie_core.errors import GoalieError
 from goalie_core.motors import Pair, Wheels
 from goalie_core.section import validated
-from goalie_core.table import MotorFigures, Table
+from goalie_core.table import MotorModel, Table
 from goalie_drive.fitting import fit_curve, fit_lag_and_delay, fit_turning
 from goalie_drive.pilot import Pilot
 from goalie_drive.pulses import Bench, Pulse, Pulser
@@ -52,7 +52,7 @@ class MotorCalibration:
         )
         self._signs = (left, right)
 
-    def measure(self) -> MotorFigures:
+    def measure(self) -> MotorModel:
         dead_band = self._find_dead_band()
         self._climb_to_top_speed()
         points = self._speed_points()
@@ -60,21 +60,30 @@ class MotorCalibration:
         keys |= fit_curve(dead_band, points, self._table.motors.max_speed)
         keys |= fit_lag_and_delay(self.pulses)
         if not self._table.rover.on_rail:
-            keys |= self._measure_turning(Wheels(_figures(keys)), keys["top_speed"])
-        return _figures(keys)
+            keys |= self._measure_turning(Wheels(_checked_model(keys)), keys["top_speed"])
+        return _checked_model(keys)
 
     def sweep(self, table: Table) -> None:
         """Hold the line to one end and then the other, too slowly for a wall to matter."""
-        share = min(SWEEP_SPEED / table.top_speed, 1)
+        speed_fraction = min(SWEEP_SPEED / table.top_speed, 1)
         nearer = -self._towards_middle()
         for direction in (nearer, -nearer):
-            self._cross(table, direction * share, 3 * self._reach / (share * table.top_speed))
+            self._cross(
+                table,
+                direction * speed_fraction,
+                3 * self._reach / (speed_fraction * table.top_speed),
+            )
 
-    def time_crossings(self, table: Table) -> MotorFigures:
+    def time_crossings(self, table: Table) -> MotorModel:
         """As in the paper, time each action along the line, and correct its command to suit."""
-        figures, points = table.figures, []
-        wheels, usable = Wheels(figures.model_copy(update={"mismatch": 0})), table.top_speed
-        for speed in sorted({max(share * usable, figures.start_speed) for share in (0.25, 0.5, 1)}):
+        motor_model, points = table.motor_model, []
+        wheels, usable = Wheels(motor_model.model_copy(update={"mismatch": 0})), table.top_speed
+        for speed in sorted(
+            {
+                max(speed_fraction * usable, motor_model.start_speed)
+                for speed_fraction in (0.25, 0.5, 1)
+            }
+        ):
             first = self._towards_middle()
             runs = [
                 self._cross(table, way * speed / usable, _LONGEST_CROSSING)
@@ -83,8 +92,8 @@ class MotorCalibration:
             travelled, expected = np.abs(runs).sum(axis=0).tolist()
             points.append((abs(wheels.commands(speed, speed)[0]), speed * travelled / expected))
         self._cross(table, None, 1 + 2 * self._reach / usable)
-        curve = fit_curve(figures.dead_band, points, table.motors.max_speed)
-        return _figures(figures.model_dump() | curve)
+        curve = fit_curve(motor_model.dead_band, points, table.motors.max_speed)
+        return _checked_model(motor_model.model_dump() | curve)
 
     def _nudge_until_it_moves(self, pattern: Pair, level: float) -> Pulse:
         """Alternate directions, so that a rover against a wall still shows itself."""
@@ -133,7 +142,7 @@ class MotorCalibration:
             if level >= 1 or speed >= 0.97 * max_speed:
                 return
             rise = min(step, 1 - level)
-            if self._table.motors.bare:
+            if self._table.motors.is_open_loop:
                 slowest = min(self.pulses, key=lambda pulse: pulse.level)
                 climbed = level - slowest.level
                 slope = (speed - slowest.speed) / climbed if climbed > 0 else 0
@@ -195,12 +204,12 @@ class MotorCalibration:
             if abs(pulse.turn / pulse.duration) > abs(rate):
                 self._spin = pulse
 
-    def _cross(self, table: Table, share: float | None, longest: float) -> Pair:
+    def _cross(self, table: Table, speed_fraction: float | None, longest: float) -> Pair:
         """Hold the line as in play, and give the (real, expected) travel.
 
         It lets go in time to coast to rest, so that even a failing camera cannot cause a crash.
         """
-        pilot, wheels, bench = Pilot(table), Wheels(table.figures), self._bench
+        pilot, wheels, bench = Pilot(table), Wheels(table.motor_model), self._bench
         period, start = 1 / table.camera.fps, self._pulser.pose
         began = then = bench.now()
         expected = speed = 0.0
@@ -208,17 +217,19 @@ class MotorCalibration:
             pose, now = bench.look(then + 1.3 * period), bench.now()
             expected += speed * (now - then)
             if pose:
-                pilot.estimator.see(pose, now)
+                pilot.estimator.update_pose(pose, now)
             if fault := pilot.estimator.fault:
                 raise GoalieError(fault)
             if state := pilot.estimator.state(now):
-                coasting = state.speed * table.figures.lag + 1.3 * speed * period
+                coasting = state.speed * table.motor_model.lag + 1.3 * speed * period
                 rest = state.x + coasting - self._middle
-                arrived = rest * (share or 0) > 0 and abs(rest) > self._reach - _EXTRA_CLEARANCE
-                home = share is None and pilot.resting and now > began + 0.3
+                arrived = (
+                    rest * (speed_fraction or 0) > 0 and abs(rest) > self._reach - _EXTRA_CLEARANCE
+                )
+                home = speed_fraction is None and pilot.resting and now > began + 0.3
                 if arrived or home or now - began > longest:
                     break
-            commands = pilot.steer(share, now)
+            commands = pilot.steer(speed_fraction, now)
             bench.send(commands)
             then, speed = now, sum(wheels.speeds(*commands)) / 2
         self._pulser.pose = self._pulser.settle()[0]
@@ -238,5 +249,5 @@ def _scaled(commands: Pair, factor: float) -> Pair:
     return commands[0] * factor, commands[1] * factor
 
 
-def _figures(keys: dict[str, Any]) -> MotorFigures:
-    return validated(MotorFigures, keys, "the rover's measurements do not suit motors.max_speed")
+def _checked_model(keys: dict[str, Any]) -> MotorModel:
+    return validated(MotorModel, keys, "the rover's measurements do not suit motors.max_speed")

@@ -12,7 +12,7 @@ from goalie_drive.pilot import Pilot
 
 STALE_AFTER = 0.15
 """Seconds. With a check every 20 ms, that leaves a margin on the promised 200 ms."""
-WATCH_EVERY = 0.02
+WATCHDOG_PERIOD = 0.02
 DISARM_AFTER = 2.0
 STOPPING_TIME = 0.2
 """Seconds after a stop by which the motors are off. An arm until then was asked for before it."""
@@ -44,7 +44,7 @@ class Driver:
         self._pose_at = self._action_at = self._steered_at = self._moved_at = -math.inf
         self._brake_until = self._no_arming_until = -math.inf
         self._awake_at = math.inf
-        self._share: float | None = None
+        self._speed_fraction: float | None = None
         self._overdue = 1.15 / table.camera.fps + 0.003
         self._off_line = 0.0
         self._blind_because = _UNSEEN
@@ -58,7 +58,7 @@ class Driver:
     def keeper(self) -> str:
         return PERSON if self.by_hand else POLICY
 
-    def see(self, pose: Pose, now: float, lateness: float = 0.0) -> None:
+    def update_pose(self, pose: Pose, now: float, lateness: float = 0.0) -> None:
         """`lateness` is how much longer than usual the pose took to come."""
         self._disarm_on_fault(now)  # first, or a drive that was frozen would not see the gap
         if lateness > LATE:
@@ -68,34 +68,39 @@ class Driver:
         else:
             self._pose_at, self._off_line = now, abs(pose.y - self._line)
             self._blind_because = _UNSEEN
-            self.pilot.estimator.see(pose, now)
+            self.pilot.estimator.update_pose(pose, now)
 
-    def act(self, share: float | None, now: float) -> Pair:
+    def act(self, speed_fraction: float | None, now: float) -> Pair:
         """The motor commands for an action. None is 'no ball in play'."""
-        if share is not None and not math.isfinite(share):
-            self._share = 0.0
+        if speed_fraction is not None and not math.isfinite(speed_fraction):
+            self._speed_fraction = 0.0
             return self._stop(now)
-        self._share, self._action_at = share and min(max(share, -1.0), 1.0), now
-        return self.carry_on(now)
+        self._speed_fraction, self._action_at = (
+            speed_fraction and min(max(speed_fraction, -1.0), 1.0),
+            now,
+        )
+        return self.repeat_action(now)
 
-    def take_over(self, share: float | None, now: float, hand: str = "") -> None:
+    def take_over(self, speed_fraction: float | None, now: float, hand: str = "") -> None:
         """A person's action, or None as they let go. Until then all others are ignored."""
         if self.hand not in (None, hand) and (
-            share is None or now - self._action_at < _HAND_HOLDS_FOR
+            speed_fraction is None or now - self._action_at < _HAND_HOLDS_FOR
         ):
             return
-        self.hand = None if share is None else hand
-        if share is not None:
-            self._share = min(max(share, -1.0), 1.0) if math.isfinite(share) else 0.0
+        self.hand = None if speed_fraction is None else hand
+        if speed_fraction is not None:
+            self._speed_fraction = (
+                min(max(speed_fraction, -1.0), 1.0) if math.isfinite(speed_fraction) else 0.0
+            )
             self._action_at = now
 
-    def carry_on(self, now: float) -> Pair:
+    def repeat_action(self, now: float) -> Pair:
         """The motor commands for the last action."""
         if self.arm_when_ready:
             self.arm(now)
         return self._steer(now) if self._may_move(now) else self._stop(now)
 
-    def watch(self, now: float) -> Pair | None:
+    def check_watchdog(self, now: float) -> Pair | None:
         """The watchdog. Call it often, and send any commands that it gives."""
         # A stop is sent more than once, since a best-effort base may miss a message.
         rolling = self.moving or now < self._moved_at + _REPEAT_STOP_FOR
@@ -154,8 +159,8 @@ class Driver:
         """Once an input is overdue, the watchdog may soon leave the rover to coast."""
         is_overdue = now - self._heard_at > self._overdue
         stop_at = self._heard_at + STALE_AFTER if is_overdue else None
-        self.applied = (self.keeper, self._share)
-        return self._noted(self.pilot.steer(self._share, now, stop_at), now)
+        self.applied = (self.keeper, self._speed_fraction)
+        return self._noted(self.pilot.steer(self._speed_fraction, now, stop_at), now)
 
     def _stop(self, now: float) -> Pair:
         self.applied = (NOBODY, None)

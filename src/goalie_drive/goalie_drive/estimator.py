@@ -9,7 +9,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from goalie_core.motors import follow
+from goalie_core.motors import first_order_step
 from goalie_core.scene import Pose
 from goalie_core.table import Table
 
@@ -43,30 +43,30 @@ class RoverState(NamedTuple):
 
 class Estimator:
     def __init__(self, table: Table) -> None:
-        self._lag, self._delay = table.figures.lag, table.figures.delay
+        self._lag, self._delay = table.motor_model.lag, table.motor_model.delay
         self._reach, self._middle = table.reach, table.field.width / 2
         self._motions = deque([Motion(-math.inf)])
         self._seen: tuple[Pose, Motion] | None = None
         self._mark: tuple[Pose, Motion] | None = None
         self._heading_offset = 0.0
         self._doubting = False
-        self._recent_shares: deque[float] = deque(maxlen=3)
+        self._recent_ratios: deque[float] = deque(maxlen=3)
         self.charge = 1.0
-        """The rover's speed as a share of what calibration measured."""
+        """The rover's speed as a fraction of what calibration measured."""
         self.veer = 0.0
         """Radians that it turns in each metre, beyond what the model expects."""
 
     @property
     def fault(self) -> str | None:
-        shares = self._recent_shares
-        if shares and shares[-1] < -0.4:
+        ratios = self._recent_ratios
+        if ratios and ratios[-1] < -0.4:
             return "the rover moves against its commands: turn it round, or run `goalie calibrate`"
-        if len(shares) == shares.maxlen and max(shares) < 0.1:
+        if len(ratios) == ratios.maxlen and max(ratios) < 0.1:
             return "commanded but not moving: check the rover's power, and that it is not stuck"
         return None
 
     def forget_faults(self) -> None:
-        self._recent_shares.clear()
+        self._recent_ratios.clear()
         self._mark = None
 
     def is_frozen(self, pose: Pose, now: float) -> bool:
@@ -81,7 +81,7 @@ class Estimator:
         while self._motions[1].time < now - self._delay - 0.5:
             self._motions.popleft()
 
-    def see(self, pose: Pose, now: float) -> None:
+    def update_pose(self, pose: Pose, now: float) -> None:
         shown = now - self._delay
         model = self._model_at(shown)
         elapsed = shown - self._seen[1].time if self._seen else math.inf
@@ -104,8 +104,8 @@ class Estimator:
 
     def _model(self, start: Motion, time: float) -> Motion:
         elapsed = min(max(time - start.time, 0.0), 60.0)
-        speed, travel = follow(start.speed, start.speed_target, self._lag, elapsed)
-        turn_rate, turn = follow(start.turn_rate, start.turn_target, self._lag, elapsed)
+        speed, travel = first_order_step(start.speed, start.speed_target, self._lag, elapsed)
+        turn_rate, turn = first_order_step(start.turn_rate, start.turn_target, self._lag, elapsed)
         return Motion(time, start.travel + travel, speed, start.turn + turn, turn_rate)
 
     def _compare(self, pose: Pose, model: Motion) -> None:
@@ -117,15 +117,15 @@ class Estimator:
         expected = model.travel - then.travel
         if abs(expected) < _CHECK_DISTANCE:
             return
-        share = (pose.x - start.x) / expected
-        plausible = 0.3 < share < 2
+        ratio = (pose.x - start.x) / expected
+        plausible = 0.3 < ratio < 2
         self._doubting = not (plausible or self._doubting)
         if self._doubting:  # one frame may be misread, so wait for the next
             return
         self._mark = (pose, model)
-        self._recent_shares.append(share)
+        self._recent_ratios.append(ratio)
         if plausible and abs(pose.x - self._middle) < self._reach - 0.01:
             weight = abs(expected) / _CHARGE_MEMORY
-            self.charge = min(max(self.charge * (1 + weight * (share - 1)), 0.5), 1.5)
+            self.charge = min(max(self.charge * (1 + weight * (ratio - 1)), 0.5), 1.5)
             strayed = pose.heading - start.heading - (model.turn - then.turn)
             self.veer = min(max(self.veer + strayed / math.copysign(_VEER_MEMORY, expected), -2), 2)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from goalie_core.field import Floats
-from goalie_core.motors import ACTION_SHARES
+from goalie_core.motors import ACTION_FRACTIONS
 from goalie_drive.pulses import Pulse
 
 _DELAYS = np.arange(0, 0.5, 0.003)
@@ -60,7 +60,7 @@ def fit_curve(
             commands[-1] = np.clip(
                 (top - intercept) / slope, commands[max(reached - 1, 0)], commands[-1]
             )
-    actions = np.interp(top * np.array(ACTION_SHARES), [start, *speeds], [dead_band, *commands])
+    actions = np.interp(top * np.array(ACTION_FRACTIONS), [start, *speeds], [dead_band, *commands])
     return {
         "top_speed": round(float(top), 3),
         "dead_band": round(dead_band, 3),

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from goalie_core.errors import GoalieError
 from goalie_core.process import STOP_SIGNALS, ros_context
 from goalie_core.table import Table
-from goalie_drive.driver import WATCH_EVERY
+from goalie_drive.driver import WATCHDOG_PERIOD
 from goalie_drive.gpio_motors import GpioMotors, load_pins
 from goalie_drive.serial_motors import interrupt
 
@@ -29,14 +29,14 @@ def guard(link: socket.socket, stop_motors: Callable[[], None]) -> None:
     state, tries_left = STILL, _TRIES
     while True:
         is_trying = tries_left < _TRIES
-        patience = WATCH_EVERY if is_trying else _PATIENCE
+        patience = WATCHDOG_PERIOD if is_trying else _PATIENCE
         if select.select([link], [], [], patience if state == MOVING else None)[0]:
             if heard := _read(link):
                 state, tries_left = heard[-1:], _TRIES
                 continue
             if state == STILL:
                 return
-            time.sleep(WATCH_EVERY * is_trying)
+            time.sleep(WATCHDOG_PERIOD * is_trying)
         with suppress(GoalieError, OSError):
             stop_motors()
         tries_left -= 1

@@ -6,7 +6,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
-from rclpy.task import Future
+from rclpy.env import Future
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
@@ -18,7 +18,7 @@ from goalie_core.node import GoalieNode
 from goalie_core.stamps import StampRepairer
 from goalie_core.wire import read_action, read_joystick, read_pose, seconds
 from goalie_drive.backends import Motors, TwistMotors
-from goalie_drive.driver import STOPPING_TIME, WATCH_EVERY, Driver
+from goalie_drive.driver import STOPPING_TIME, WATCHDOG_PERIOD, Driver
 from goalie_drive.guarded_motors import GuardedMotors
 from goalie_drive.ownership import Ownership
 
@@ -61,7 +61,7 @@ class DriveNode(GoalieNode):
             self.create_subscription(
                 DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, qos_profile_sensor_data
             )
-            self.create_timer(WATCH_EVERY, self._watch)
+            self.create_timer(WATCHDOG_PERIOD, self._watch)
             self._watch()
 
     def _open_motors(self, real: bool) -> Motors:
@@ -81,12 +81,12 @@ class DriveNode(GoalieNode):
         now = self._clock_time()
         lateness = now - self._stamps.repair(self._now, now)
         if pose := read_pose(message):
-            self._driver.see(pose, now, lateness)
+            self._driver.update_pose(pose, now, lateness)
         if self._waiting_action:
             self._on_action(self._waiting_action)
         elif self._driver.by_hand:
             was_moving = self._driver.moving
-            self._apply(self._driver.carry_on(time.monotonic()), was_moving)
+            self._apply(self._driver.repeat_action(time.monotonic()), was_moving)
 
     def _on_action(self, action: Joy) -> None:
         if self.lockstep:
@@ -110,9 +110,9 @@ class DriveNode(GoalieNode):
 
     def _publish_applied(self) -> None:
         """The action that was obeyed on this frame, and whose it was."""
-        applied, (keeper, share) = self._applied, self._driver.applied
+        applied, (keeper, speed_fraction) = self._applied, self._driver.applied
         applied.header.stamp, applied.header.frame_id = self._pose_stamp, keeper
-        applied.axes, applied.buttons = [share or 0.0], [int(share is not None)]
+        applied.axes, applied.buttons = [speed_fraction or 0.0], [int(speed_fraction is not None)]
         self._applied_actions.publish(applied)
 
     def _answer(self, action: Joy) -> None:
@@ -136,7 +136,7 @@ class DriveNode(GoalieNode):
         now = time.monotonic()
         self._driver.outside_fault = self._motors.check(now)
         applied = self._driver.applied
-        if commands := self._driver.watch(now):
+        if commands := self._driver.check_watchdog(now):
             self._send(commands)
         if self._driver.applied != applied:
             self._publish_applied()
@@ -184,6 +184,6 @@ class DriveNode(GoalieNode):
         try:
             while any(commands := self._driver.request_stop(time.monotonic())):
                 self._send(commands)
-                time.sleep(WATCH_EVERY)
+                time.sleep(WATCHDOG_PERIOD)
         finally:
             self._motors.close()

@@ -13,27 +13,27 @@ _TOUCH = 0.05  # m/s at which meeting a wall does no harm
 _SHORTEST_COMMAND = 0.02  # seconds
 _HOME_WITHIN = 0.008
 _LEAVE_REST_BEYOND = 0.025
-_RECENTRING_SHARE = 0.7
+_RECENTRING_FRACTION = 0.7
 
 
 class Pilot:
     def __init__(self, table: Table, speed_limit: float = math.inf) -> None:
-        figures = table.figures
+        motor_model = table.motor_model
         self.estimator = Estimator(table)
-        self._wheels, self._lag = Wheels(figures), figures.lag
+        self._wheels, self._lag = Wheels(motor_model), motor_model.lag
         self._line, self._middle = table.field.length, table.field.width / 2
         self._reach = table.reach
         self._period = 1 / table.camera.fps
-        self._track = figures.effective_track or table.rover.wheel_track
+        self._track = motor_model.effective_track or table.rover.wheel_track
         self._steers = not table.rover.on_rail
         self._top_speed = min(table.top_speed, speed_limit)
-        self._weaker_wheel = figures.top_speed * min(self._wheels.gains)
-        self._start_speeds = [figures.start_speed * gain for gain in self._wheels.gains]
+        self._weaker_wheel = motor_model.top_speed * min(self._wheels.gains)
+        self._start_speeds = [motor_model.start_speed * gain for gain in self._wheels.gains]
         self._owed = [0.0, 0.0]
         self.resting = True
 
-    def steer(self, share: float | None, now: float, stop_at: float | None = None) -> Pair:
-        """The (left, right) commands for a share of the top speed. None is 'no ball in play'.
+    def steer(self, speed_fraction: float | None, now: float, stop_at: float | None = None) -> Pair:
+        """The (left, right) commands for a fraction of the top speed. None is 'no ball in play'.
 
         From `stop_at` on, the rover may have to coast.
         """
@@ -42,8 +42,12 @@ class Pilot:
             return self.stop(now)
         charge = self.estimator.charge
         top = min(self._top_speed, self._weaker_wheel * charge)
-        self.resting &= share is None
-        speed = self._homeward(state, top) if share is None else share * self._top_speed
+        self.resting &= speed_fraction is None
+        speed = (
+            self._homeward(state, top)
+            if speed_fraction is None
+            else speed_fraction * self._top_speed
+        )
         if self.resting:
             return self.stop(now)
         x = state.x - self._middle
@@ -85,7 +89,7 @@ class Pilot:
         gap = self._middle - state.x - state.speed * self._lag
         near_enough = max(_HOME_WITHIN, self._start_speeds[0] * self._period / 2)
         self.resting = abs(gap) < near_enough + (_LEAVE_REST_BEYOND if self.resting else 0)
-        return _within(gap / max(3 * self._period, 0.15), _RECENTRING_SHARE * top)
+        return _within(gap / max(3 * self._period, 0.15), _RECENTRING_FRACTION * top)
 
     def _turn_rate(self, state: RoverState, speed: float) -> float:
         """Aim back at the line. Driving backwards needs the opposite heading."""

@@ -13,7 +13,7 @@ from goalie_core.errors import GoalieError
 from goalie_core.files import read_limited, write_atomically
 from goalie_core.section import validated
 from goalie_learning.networks import QNetwork
-from goalie_learning.plan import Plan
+from goalie_learning.config import RunConfig
 
 CHECKPOINT = "checkpoint.pt"
 _MAX_BYTES = 500_000_000
@@ -33,7 +33,7 @@ class Origin(pydantic.BaseModel, frozen=True):
 
 class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
     format_version: Literal[1] = 1
-    plan: Plan
+    config: RunConfig
     weights: dict[str, torch.Tensor]
     optimiser: dict[str, Any] | None = None
     steps: int = 0
@@ -49,11 +49,11 @@ class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
     finished: bool = False
     test_save_rate: float = math.nan
 
-    def network(self, plan: Plan | None = None) -> QNetwork:
+    def network(self, config: RunConfig | None = None) -> QNetwork:
         """These weights, in a network for the checkpoint's plan or for another."""
-        network = (plan or self.plan).new_network()
-        weights, imitation = self.weights, self.plan.imitation
-        if plan and not plan.imitation and imitation and imitation.mixes:
+        network = (config or self.config).new_network()
+        weights, imitation = self.weights, self.config.imitation
+        if config and not config.imitation and imitation and imitation.mixes:
             newest = f"members.{imitation.rounds - 1}."  # Q-learning goes on from one network
             weights = {
                 name.removeprefix(newest): each

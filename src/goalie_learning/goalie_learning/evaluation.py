@@ -8,15 +8,15 @@ import numpy as np
 
 from goalie_core.errors import GoalieError
 from goalie_core.field import Floats
-from goalie_learning.arena import TEST, Arena
-from goalie_learning.lane_states import LaneStates
+from goalie_sim.env_config import TEST, EnvConfig
+from goalie_learning.hidden_states import HiddenStates
 from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import BASELINES, Script
-from goalie_sim.task import Mask, Task
+from goalie_sim.batched_env import Mask, BatchedEnv
 
-Keeper = Callable[[Task], Floats]
+Keeper = Callable[[BatchedEnv], Floats]
 
-_LANES = 250
+_ENVS_AT_ONCE = 250
 _Z_95 = 1.96
 
 
@@ -41,47 +41,51 @@ class Score(NamedTuple):
 
 
 def play_shots(
-    keeper: Keeper, arena: Arena, shots: int, seed: int, stream: int
+    keeper: Keeper, env_config: EnvConfig, shots: int, seed: int, stream: int
 ) -> tuple[Mask, Floats]:
-    """Whether each shot was saved, and where it ended, as a share of the field's width.
+    """Whether each shot was saved, and where it ended, as a fraction of the field's width.
 
-    Each lane plays one shot. Counting whichever finish first would favour quick shots.
+    Each environment plays one shot. Counting whichever finish first would favour quick shots.
     """
     outcomes, places = np.zeros(shots), np.zeros(shots)
-    for start in range(0, shots, _LANES):
-        task = arena.task(min(_LANES, shots - start), np.random.default_rng([seed, stream, start]))
-        while task.lanes:
-            results = task.step(keeper(task))
+    for start in range(0, shots, _ENVS_AT_ONCE):
+        env = env_config.make(
+            min(_ENVS_AT_ONCE, shots - start), np.random.default_rng([seed, stream, start])
+        )
+        while env.num_envs:
+            results = env.step(keeper(env))
             if results.any():
-                lanes = start + task.numbers
-                outcomes[lanes], places[lanes] = results, task.places()[0]
-                task = task.select(np.flatnonzero(results == 0))
+                num_envs = start + env.env_ids
+                outcomes[num_envs], places[num_envs] = results, env.positions()[0]
+                env = env.select(np.flatnonzero(results == 0))
     return outcomes > 0, places
 
 
-def score(keeper: Keeper, arena: Arena, shots: int, seed: int, stream: int = TEST) -> Score:
-    return Score(shots, int(play_shots(keeper, arena, shots, seed, stream)[0].sum()))
+def score(
+    keeper: Keeper, env_config: EnvConfig, shots: int, seed: int, stream: int = TEST
+) -> Score:
+    return Score(shots, int(play_shots(keeper, env_config, shots, seed, stream)[0].sum()))
 
 
 def learned_keeper(policy: Policy) -> Keeper:
-    states = LaneStates(policy.state_size)
+    states = HiddenStates(policy.state_size)
 
-    def keeper(task: Task) -> Floats:
-        scores, state = policy.step(*task.observe(), states.recall(task))
-        states.keep(task, state)
+    def keeper(env: BatchedEnv) -> Floats:
+        scores, state = policy.step(*env.observe(), states.recall(env))
+        states.keep(env, state)
         return np.asarray(policy.action_speeds[scores.argmax(axis=1)])
 
     return keeper
 
 
 def scripted_keeper(script: Script) -> Keeper:
-    return lambda task: script(task.situation(), task.pitch)
+    return lambda env: script(env.situation(), env.dynamics)
 
 
-def compare(policy: Policy, arena: Arena, shots: int, seed: int) -> dict[str, Score]:
+def compare(policy: Policy, env_config: EnvConfig, shots: int, seed: int) -> dict[str, Score]:
     """The policy, then the scripted baselines."""
-    if arena.table is None and policy.metadata.table is not None:
+    if env_config.table is None and policy.metadata.table is not None:
         raise GoalieError("this policy was trained for a table: score it with --table, not --task")
     keepers = {"policy": learned_keeper(policy)}
     keepers |= {name: scripted_keeper(script) for name, script in BASELINES.items()}
-    return {name: score(each, arena, shots, seed) for name, each in keepers.items()}
+    return {name: score(each, env_config, shots, seed) for name, each in keepers.items()}

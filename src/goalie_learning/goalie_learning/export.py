@@ -21,7 +21,7 @@ from goalie_policy.policy_file import (
     blank_inputs,
     sealed,
 )
-from goalie_sim.task import Task
+from goalie_sim.batched_env import BatchedEnv
 
 _CHECKED_STEPS = 12
 _TIE = 1e-3
@@ -29,7 +29,7 @@ _ON_A_THRESHOLD = 2
 """Observations that may differ because rounding tipped one of the network's comparisons."""
 
 
-def export(network: QNetwork, metadata: Metadata, task: Task, path: Path) -> None:
+def export(network: QNetwork, metadata: Metadata, env: BatchedEnv, path: Path) -> None:
     names = ["frames", "recent_speeds"] if network.takes_recent_speeds else ["frames"]
     inputs = tuple(torch.from_numpy(each) for each in blank_inputs())[: len(names)]
     outputs = ["scores"]
@@ -56,21 +56,21 @@ def export(network: QNetwork, metadata: Metadata, task: Task, path: Path) -> Non
     content = sealed(model.SerializeToString())
     with tempfile.NamedTemporaryFile(suffix=".onnx") as draft:
         Path(draft.name).write_bytes(content)
-        check_agreement(Policy(draft.name), network, task)
+        check_agreement(Policy(draft.name), network, env)
     write_atomically(path, content)
 
 
 @torch.no_grad()
-def check_agreement(policy: Policy, network: QNetwork, task: Task) -> None:
+def check_agreement(policy: Policy, network: QNetwork, env: BatchedEnv) -> None:
     """In play, the policy must choose the network's best action, or one that ties with it."""
-    ours, theirs = torch.zeros(task.lanes, network.state_size), policy.blank_state(task.lanes)
+    ours, theirs = torch.zeros(env.num_envs, network.state_size), policy.blank_state(env.num_envs)
     regrets = []
     for _ in range(_CHECKED_STEPS):
-        observation = task.observe()
+        observation = env.observe()
         expected, ours = network.step(network.encode(observation), ours)
         scores, theirs = policy.step(*observation, theirs)
         values, actions = expected.numpy(), scores.argmax(axis=1)
-        regrets.append(values.max(axis=1) - values[np.arange(task.lanes), actions])
-        task.restart(task.step(policy.action_speeds[actions]) != 0)
+        regrets.append(values.max(axis=1) - values[np.arange(env.num_envs), actions])
+        env.reset(env.step(policy.action_speeds[actions]) != 0)
     if np.count_nonzero(~(np.array(regrets) < _TIE)) > _ON_A_THRESHOLD:
         raise GoalieError("the exported policy does not act as the checkpoint does")

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from goalie_core.field import ACTION_CELLS, FRAMES, KEEPER_ROW, LAST_BALL_Y, SIZE, Floats, Picture
 from goalie_core.timing import RECENT_STEPS
-from goalie_learning.lane_states import LaneStates
+from goalie_learning.hidden_states import HiddenStates
 from goalie_learning.sparse import (
     FILTERS,
     KERNEL,
@@ -17,7 +17,7 @@ from goalie_learning.sparse import (
     SparseConvolution,
     sparse_product,
 )
-from goalie_sim.task import Observation, Task
+from goalie_sim.batched_env import Observation, BatchedEnv
 
 ACTIONS = len(ACTION_CELLS)
 SIDEWAYS = 3 + 3 * (FRAMES - 1) + RECENT_STEPS
@@ -50,17 +50,17 @@ class QNetwork(nn.Module):
         return self.values(features), state
 
 
-class Mind:
+class StatefulQNetwork:
     """A network at play. It carries any state from step to step, and clears it for each shot."""
 
     def __init__(self, network: QNetwork) -> None:
-        self.network, self._states = network, LaneStates(network.state_size)
+        self.network, self._states = network, HiddenStates(network.state_size)
 
     @torch.no_grad()
-    def values(self, task: Task) -> Floats:
-        features = self.network.encode(task.observe())
-        values, state = self.network.step(features, torch.from_numpy(self._states.recall(task)))
-        self._states.keep(task, state.numpy())
+    def values(self, env: BatchedEnv) -> Floats:
+        features = self.network.encode(env.observe())
+        values, state = self.network.step(features, torch.from_numpy(self._states.recall(env)))
+        self._states.keep(env, state.numpy())
         return values.cpu().numpy()
 
 
@@ -112,7 +112,7 @@ class CentresNetwork(QNetwork):
     def __init__(
         self, width: int, frame_gaps: list[float], floor: int, takes_recent_speeds: bool
     ) -> None:
-        """`frame_gaps` are shares of a typical shot's time. Grey up to `floor` counts as black."""
+        """`frame_gaps` are fractions of a typical shot's time. Grey up to `floor` counts as black."""
         super().__init__()
         self._floor, self.takes_recent_speeds = floor, takes_recent_speeds
         self._pooling = _pooling_weights()

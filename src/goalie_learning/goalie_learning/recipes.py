@@ -11,15 +11,15 @@ Start = Literal["scratch", "q-learning", "imitation"]
 
 
 class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    steps: int = Field(ge=1, le=10**10, description="Simulator steps, over all lanes.")
-    lanes: int = Field(ge=1, le=4096, description="Shots played side by side.")
+    steps: int = Field(ge=1, le=10**10, description="Simulator steps, over all environments.")
+    num_envs: int = Field(ge=1, le=4096, description="Shots played side by side.")
     rollout: int = Field(
-        8, ge=1, le=64, description="Steps of each lane between rounds of learning."
+        8, ge=1, le=64, description="Steps of each environment between rounds of learning."
     )
     batch: int = Field(ge=1, le=8192, description="Steps that one update learns from.")
     width: int = Field(128, ge=4, le=2048, description="Of the network's hidden layers.")
     learning_rate: float = Field(gt=0, le=1, description="At the start.")
-    final_learning_share: float = Field(0, ge=0, le=1, description="Of that rate, at the end.")
+    final_learning_fraction: float = Field(0, ge=0, le=1, description="Of that rate, at the end.")
     discount: float = Field(0.99, ge=0, le=1, description="Of later rewards, each step.")
     trace: float = Field(
         0.7, ge=0, le=1, description="Lambda: how far back one round carries an outcome."
@@ -31,17 +31,19 @@ class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fals
         0, ge=0, le=100, description="Of ending a field's width from the ball."
     )
     memory: int = Field(100_000, ge=100, le=250_000, description="Frames in the replay memory.")
-    teacher_steps: int = Field(0, ge=0, description="Over which an imitated policy is let go of.")
+    distillation_steps: int = Field(
+        0, ge=0, description="Over which an imitated policy is let go of."
+    )
     reports: int = Field(40, ge=1, le=1000, description="Validations and checkpoints in a run.")
 
 
 _PAPER_RECIPE = Recipe(
     steps=900_000,
-    lanes=1,
+    num_envs=1,
     batch=32,
     width=256,
     learning_rate=2.5e-4,
-    final_learning_share=0.1,
+    final_learning_fraction=0.1,
     discount=0.95,
     exploration=0.05,
     exploration_steps=90_000,
@@ -49,7 +51,7 @@ _PAPER_RECIPE = Recipe(
 )
 _FAST_ON_PAPER_TASK = Recipe(
     steps=1_000_000,
-    lanes=128,
+    num_envs=128,
     batch=256,
     width=64,
     learning_rate=6e-3,
@@ -60,7 +62,7 @@ _FAST_ON_PAPER_TASK = Recipe(
 )
 _FAST_ON_A_TABLE = Recipe(
     steps=9_000_000,
-    lanes=512,
+    num_envs=512,
     rollout=16,
     batch=256,
     learning_rate=1e-2,
@@ -72,7 +74,7 @@ _FAST_ON_A_TABLE = Recipe(
 )
 _FAST_WITH_PAPER_NETWORK = Recipe(
     steps=300_000,
-    lanes=64,
+    num_envs=64,
     batch=64,
     width=256,
     learning_rate=1.5e-3,
@@ -95,11 +97,17 @@ def tuned_recipe(
         recipe, transfer = _FAST_ON_A_TABLE, {"steps": 5_000_000}
     else:
         recipe = _FAST_ON_PAPER_TASK
-        transfer = {"steps": 10_000, "lanes": 50, "batch": 400, "learning_rate": 1e-4, "reports": 5}
+        transfer = {
+            "steps": 10_000,
+            "environments": 50,
+            "batch": 400,
+            "learning_rate": 1e-4,
+            "reports": 5,
+        }
     gentle = {"exploration_steps": 0, "learning_rate": 0.3 * recipe.learning_rate}
     changes = {
         "scratch": {},
         "q-learning": gentle | transfer,
-        "imitation": gentle | {"teacher_steps": max(recipe.steps // 12, 80_000)},
+        "imitation": gentle | {"distillation_steps": max(recipe.steps // 12, 80_000)},
     }
     return recipe.model_copy(update=changes[start])

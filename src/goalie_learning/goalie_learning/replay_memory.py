@@ -1,4 +1,4 @@
-"""A replay memory for one lane that holds each frame once, not once for every stack it is in."""
+"""A replay memory for one environment that holds each frame once, not once for every stack it is in."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from goalie_core.field import FRAMES, SIZE, Floats
 from goalie_core.timing import RECENT_STEPS
 from goalie_learning.learner import Step
-from goalie_sim.task import Mask, Observation
+from goalie_sim.batched_env import Mask, Observation
 
 
 class ReplayMemory:

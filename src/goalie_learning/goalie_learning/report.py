@@ -12,7 +12,7 @@ from PIL import Image
 
 from goalie_core.field import Floats
 from goalie_core.files import write_atomically
-from goalie_learning.arena import TEST
+from goalie_sim.env_config import TEST
 from goalie_learning.checkpoint import Checkpoint
 from goalie_learning.evaluation import Keeper, Score, play_shots
 from goalie_policy.policy_file import UNITS
@@ -25,13 +25,13 @@ _UNUSED = {
     "bc": {"expert_decay"},
     "recorded": {"shots", "expert_decay", "expert_noise", "random_start"},
 }
-_UNUSED_AT_ZERO = {"teacher_steps", "unsure_above"}
+_UNUSED_AT_ZERO = {"distillation_steps", "unsure_above"}
 _ANIMATION_STEPS = 160
 
 
 def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
-    plan = checkpoint.plan
-    saved, places = play_shots(keeper, plan.arena, TEST_SHOTS, plan.seed, TEST)
+    config = checkpoint.config
+    saved, places = play_shots(keeper, config.env_config, TEST_SHOTS, config.seed, TEST)
     result = Score(TEST_SHOTS, int(saved.sum()))
     template = jinja2.Template(
         Path(__file__).with_name("report.html.jinja").read_text(), autoescape=True
@@ -40,11 +40,13 @@ def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
         name=Path(checkpoint.origin.folder or path.parent).resolve().name,
         origin=checkpoint.origin,
         command=_eval_command(checkpoint),
-        plan=plan,
+        config=config,
         last=checkpoint.metrics[-1],
         score=result,
         settings=_settings(checkpoint),
-        figures={name: (value, UNITS[name]) for name, value in (plan.metadata.table or {}).items()},
+        figures={
+            name: (value, UNITS[name]) for name, value in (config.metadata.table or {}).items()
+        },
         charts=[_embedded(chart, "svg+xml") for chart in _charts(checkpoint, places[~saved])],
         animation=_embedded(_animation(checkpoint, keeper), "gif"),
     )
@@ -54,14 +56,14 @@ def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
 
 def _settings(checkpoint: Checkpoint) -> dict[str, float]:
     """Only those that the run used."""
-    plan = checkpoint.plan
-    if plan.imitation:
-        settings = plan.imitation.model_dump(exclude={"method"}) | {"width": plan.recipe.width}
+    config = checkpoint.config
+    if config.imitation:
+        settings = config.imitation.model_dump(exclude={"method"}) | {"width": config.recipe.width}
         unused = (
-            _UNUSED["recorded"] if checkpoint.origin.bags else _UNUSED.get(plan.imitation.method)
+            _UNUSED["recorded"] if checkpoint.origin.bags else _UNUSED.get(config.imitation.method)
         )
     else:
-        settings, unused = plan.recipe.model_dump(), _UNUSED[plan.method]
+        settings, unused = config.recipe.model_dump(), _UNUSED[config.method]
     return {
         name: value
         for name, value in settings.items()
@@ -71,12 +73,12 @@ def _settings(checkpoint: Checkpoint) -> dict[str, float]:
 
 def _eval_command(checkpoint: Checkpoint) -> str:
     """The one that plays the report's own shots."""
-    plan, origin = checkpoint.plan, checkpoint.origin
+    config, origin = checkpoint.config, checkpoint.origin
     table = ["--table", origin.table or "table.yaml"]
-    task = table if plan.table else ["--task", "paper", "--look", plan.look]
+    env = table if config.table else ["--task", "paper", "--look", config.look]
     policy = str(Path(origin.folder) / "policy.onnx")
-    shots = ["--shots", str(TEST_SHOTS), "--seed", str(plan.seed)]
-    return shlex.join(["goalie", "eval", policy, *task, *shots])
+    shots = ["--shots", str(TEST_SHOTS), "--seed", str(config.seed)]
+    return shlex.join(["goalie", "eval", policy, *env, *shots])
 
 
 def _charts(checkpoint: Checkpoint, goal_places: Floats) -> list[bytes]:
@@ -92,7 +94,7 @@ def _charts(checkpoint: Checkpoint, goal_places: Floats) -> list[bytes]:
         charts.append(svg.getvalue())
         axes.clear()
 
-    unit = "labels" if checkpoint.plan.imitation else "steps"
+    unit = "labels" if checkpoint.config.imitation else "steps"
     steps = [row[unit] / 1000 for row in checkpoint.metrics]
     for name, title in _CURVES.items():
         if name in checkpoint.metrics[0]:
@@ -105,10 +107,10 @@ def _charts(checkpoint: Checkpoint, goal_places: Floats) -> list[bytes]:
 
 
 def _animation(checkpoint: Checkpoint, keeper: Keeper) -> bytes:
-    task, frames = checkpoint.plan.arena.task(1, np.random.default_rng(1)), []
+    env, frames = checkpoint.config.env_config.make(1, np.random.default_rng(1)), []
     for _ in range(_ANIMATION_STEPS):
-        frames.append(Image.fromarray(task.observe().frames[0, -1]))
-        task.restart(task.step(keeper(task)) != 0)
+        frames.append(Image.fromarray(env.observe().frames[0, -1]))
+        env.reset(env.step(keeper(env)) != 0)
     gif = io.BytesIO()
     frames[0].save(gif, "gif", save_all=True, append_images=frames[1:], duration=50, loop=0)
     return gif.getvalue()

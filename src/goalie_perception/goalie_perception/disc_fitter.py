@@ -15,7 +15,7 @@ Seed = tuple[int, int]
 
 FAINTEST = 7  # levels of score
 _LONGEST_STREAK = 5.5  # diameters
-_NEW_SHARE = 0.4  # of its score that a thing must have over the background to count as new
+_NEW_FRACTION = 0.4  # of its score that a thing must have over the background to count as new
 _HIGHLIGHT = 1.15  # of a thing's smoothed score; any more is a highlight on it
 _MUCH_STRONGER = 1.3
 _CLOSE_FIT = 0.75  # a misfit that no other way of measuring need try to beat
@@ -70,7 +70,7 @@ class DiscFitter:
     def fit(self, seed: Seed, frame: Frame, tried: Picture) -> Fit | None:
         """`tried` is raised there, to the score above which something else may lie on this."""
         whole, new = frame.whole, frame.new
-        is_new = new.rise(seed) >= max(_NEW_SHARE * whole.rise(seed), FAINTEST)
+        is_new = new.rise(seed) >= max(_NEW_FRACTION * whole.rise(seed), FAINTEST)
         if whole.rise(seed) < FAINTEST and not is_new:
             return None
         (x, y), reach = seed, self._reach
@@ -84,11 +84,15 @@ class DiscFitter:
         score = raised(layer.score, layer)
         evidence = Evidence(frame.picture[window], score, raised(earlier, layer))
         best, region, ceiling = None, None, _HIGHLIGHT * layer.rise(seed)
-        for weights, highest, share in self._readings(score, ceiling, raised(whole.score, whole)):
+        for weights, highest, fraction in self._readings(
+            score, ceiling, raised(whole.score, whole)
+        ):
             peak, start = _peak_near(weights, (x - left, y - top), self._near)
             if peak < FAINTEST:
                 continue
-            region = region_at(weights, start, share * min(peak, highest), round(self._width) + 3)
+            region = region_at(
+                weights, start, fraction * min(peak, highest), round(self._width) + 3
+            )
             if region.extent <= reach and (patch := measure(region, evidence, weights)):
                 fit = Fit(self._misfit(patch), patch._replace(x=left + patch.x, y=top + patch.y))
                 best = min(best or fit, fit)

@@ -15,7 +15,7 @@ from goalie_perception.detector import WORST_FIT, Blob, Detections, field_mask
 
 MAX_LIGHTS = 64
 _FRAMES_FOR_THRESHOLD = 8
-_OVEREXPOSED_SHARE = 0.15
+_OVEREXPOSED_FRACTION = 0.15
 _CELL = 0.015  # metres; the room's own light is measured on a grid this fine
 _ABOVE_ROOM = 0.8  # of the threshold: what a light must add to the room's. The rest was the room.
 _PROMINENCE = 0.8  # of the threshold: a light with that over the pixels round it has a misfit of 1
@@ -38,7 +38,7 @@ def check_exposure(picture: Picture) -> None:
     stride = max(1, len(picture) // 20)
     sample = picture[::stride, ::stride]
     white = np.count_nonzero(sample >= 245) / sample.size
-    if white > _OVEREXPOSED_SHARE:
+    if white > _OVEREXPOSED_FRACTION:
         raise GoalieError(f"{white:.0%} of the picture is white: {_DIM_THE_CAMERA}")
 
 

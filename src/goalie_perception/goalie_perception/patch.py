@@ -28,9 +28,9 @@ class Patch(NamedTuple):
     """Its area over that of the ellipse with the same moments: 1 for a disc, 0.95 for a square."""
     contrast: float
     clutter: float
-    """The score in a ring round it, as a share of its own. A fingertip has a finger there."""
+    """The score in a ring round it, as a fraction of its own. A fingertip has a finger there."""
     overlap: float
-    """The share of it that was there a moment ago."""
+    """The fraction of it that was there a moment ago."""
     colour: Bgr
     """As it would be without blur."""
     is_cut: bool

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.reference import read_reference
-from goalie_core.scene import Pose, Sketcher
+from goalie_core.scene import Pose, ObservationRenderer
 from goalie_core.table import Lens, Table
 from goalie_core.view import Point, View, field_corners, view_of
 from goalie_perception.ball_tracker import BallState, BallTracker
@@ -40,7 +40,7 @@ class Perception:
         self, table: Table, size: tuple[int, int], lens: Lens | None, any_scene: bool = False
     ) -> None:
         """With `any_scene`, a reference picture that is missing or of another scene is ignored."""
-        self._table, self._sketcher = table, Sketcher(table)
+        self._table, self._renderer = table, ObservationRenderer(table)
         self.view = view_of(table, size, lens)
         kind = ColourDetector if table.camera.in_colour else InfraredDetector
         self._detector: Detector = kind(table, self.view)
@@ -68,7 +68,7 @@ class Perception:
         # In infra-red, daylight alone can change all that the picture shows, so play goes on.
         in_doubt |= self.scene_changed and self._table.camera.in_colour
         if (found := self._detector.detect(picture, now)) is None:
-            return Sighting(self.view, self._sketcher.draw(None, None), None, None)
+            return Sighting(self.view, self._renderer.draw(None, None), None, None)
         rover = None if in_doubt else self._rover.update(found.markers, now)
         free = [blob for blob in found.balls if not self._on_rover(blob, rover)]
         ball = self._ball.update(free, now)
@@ -117,7 +117,7 @@ class Perception:
             return self._shrinker.shrink(detector.lit)
         # A frame without a ball parts one from the next, or the policy would see it leap.
         shown = ball[:2] if ball and not ball.is_another else None
-        return self._sketcher.draw(keeper and keeper.x, shown)
+        return self._renderer.draw(keeper and keeper.x, shown)
 
     def _masked(self, point: Point) -> bool:
         if not isinstance(self._detector, InfraredDetector):

@@ -9,7 +9,7 @@ from goalie_core.field import Picture
 REPEATING = "the camera sends the same frame again and again: restart its driver"
 _REMEMBERED_FRAMES = 240
 _SAMPLE_EVERY = 7  # pixels, each way
-_NOISY_SHARE = 0.2  # of the pixels; noise changes more than this, and a ball and a rover less
+_NOISY_FRACTION = 0.2  # of the pixels; noise changes more than this, and a ball and a rover less
 
 
 class RepeatFilter:
@@ -26,5 +26,5 @@ class RepeatFilter:
         if (changed == 0 and self._is_noisy) or (stamp and frame in self._recent):
             return True
         self._recent.append(frame)
-        self._sample, self._is_noisy = sample, (changed or 0) > _NOISY_SHARE * sample.size
+        self._sample, self._is_noisy = sample, (changed or 0) > _NOISY_FRACTION * sample.size
         return False

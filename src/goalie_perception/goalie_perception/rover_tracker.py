@@ -70,7 +70,7 @@ class RoverTracker:
     ) -> None:
         """`masked` says whether a marker at a point would be lost in a reflection."""
         self._rover, self._masked, self._band = table.rover, masked, marker_band(table)
-        self._line, self._fastest = table.field.length, 1.3 * table.figures.top_speed
+        self._line, self._fastest = table.field.length, 1.3 * table.motor_model.top_speed
         measured = table.motors.measured
         self._lag = measured.lag if measured else _QUICKEST_LAG
         self._turn_rate = _TURN_RATE if measured else 4 * self._fastest / table.rover.wheel_track

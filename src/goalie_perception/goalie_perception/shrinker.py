@@ -36,8 +36,8 @@ class Shrinker:
 
     def shrink(self, lit: Picture) -> Picture:
         """`lit` has had noise and reflections filtered out already."""
-        bands, share = [], 1 / self._step
-        reduced = cv2.resize(lit, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
+        bands, fraction = [], 1 / self._step
+        reduced = cv2.resize(lit, None, fx=fraction, fy=fraction, interpolation=cv2.INTER_AREA)
         for (columns, rows), height in self._bands:
             straight = cv2.remap(reduced, columns, rows, cv2.INTER_LINEAR).astype(np.float32)
             small = cv2.resize(straight, (SIZE, height), interpolation=cv2.INTER_AREA)

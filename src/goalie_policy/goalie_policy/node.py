@@ -62,9 +62,11 @@ class PolicyNode(GoalieNode):
         stamp, self._fault = observation.header.stamp, None
         if self._applied and self._applied.header.frame_id != POLICY:
             self._player.was_overruled(read_action(self._applied))
-        share, action, scores = self._player.decide(frame, seconds(stamp))
-        self._actions.publish(write_action(self._action, share or 0.0, action, scores, stamp))
-        if self._substitute and share is None:
+        speed_fraction, action, scores = self._player.decide(frame, seconds(stamp))
+        self._actions.publish(
+            write_action(self._action, speed_fraction or 0.0, action, scores, stamp)
+        )
+        if self._substitute and speed_fraction is None:
             (self._player, self._misfit), self._substitute = self._substitute, None
             self.get_logger().info(f"now playing {self.get_parameter('policy').value}")
 

@@ -18,7 +18,7 @@ _SNAP = 0.02
 
 
 class Decision(NamedTuple):
-    share: float | None
+    speed_fraction: float | None
     """Of the top speed, towards +x. None when no ball is in play."""
     action: int | None
     scores: list[float]
@@ -34,12 +34,12 @@ class History:
         self._frames: list[Picture] = []
         self._ball_rows: list[float] = []  # only for the frames since the ball last appeared
         self._asked: list[float] = []  # the time integral of the speed asked for
-        self.last_share = 0.0
+        self.last_speed_fraction = 0.0
 
     def add(self, frame: Picture, now: float) -> None:
         if self._times and 0 < now - self._times[-1] < self._span:
             stale = max(bisect_left(self._times, now - self._span) - 1, 0)
-            asked = self._asked[-1] + self.last_share * (now - self._times[-1])
+            asked = self._asked[-1] + self.last_speed_fraction * (now - self._times[-1])
         else:
             stale, asked = len(self._times), 0.0
         del self._times[:stale], self._frames[:stale], self._asked[:stale]
@@ -67,12 +67,12 @@ class History:
         for slot, age in zip(stack[0], self._timing.frame_ages, strict=True):
             place = interpolate(times[-1] - age, times, range(len(times)))
             older = int(place + _SNAP)
-            newer_share = place - older
-            if newer_share < _SNAP:
+            newer_fraction = place - older
+            if newer_fraction < _SNAP:
                 slot[:] = self._frames[older]
             else:
                 pair = self._frames[older : older + 2]
-                cv2.addWeighted(pair[0], 1 - newer_share, pair[1], newer_share, 0, slot)
+                cv2.addWeighted(pair[0], 1 - newer_fraction, pair[1], newer_fraction, 0, slot)
             if older < first_with_ball or times[-1] - age < times[0] - 1e-3:
                 slot[:KEEPER_ROW] = 0
         return stack
@@ -98,16 +98,16 @@ class Player:
         history = self._history
         history.add(frame, now)
         if not history.ball_in_play():
-            history.last_share, self._state = 0.0, self._blank
+            history.last_speed_fraction, self._state = 0.0, self._blank
             return Decision(None, None, [0.0] * len(self._speeds))
         values, self._state = self._policy.step(
             history.stack(), history.recent_speeds(), self._state
         )
         scores = values[0].tolist()
         action = scores.index(max(scores))
-        history.last_share = self._speeds[action]
-        return Decision(history.last_share, action, scores)
+        history.last_speed_fraction = self._speeds[action]
+        return Decision(history.last_speed_fraction, action, scores)
 
-    def was_overruled(self, share: float | None) -> None:
+    def was_overruled(self, speed_fraction: float | None) -> None:
         """The last decision was not what the rover was asked to do. This was."""
-        self._history.last_share = share or 0.0
+        self._history.last_speed_fraction = speed_fraction or 0.0

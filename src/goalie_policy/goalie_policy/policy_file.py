@@ -27,13 +27,13 @@ MAX_POLICY_BYTES = 200_000_000
 _SAME_WITHIN = 0.15
 _SAME_TIME_WITHIN = 0.02
 
-Share = Annotated[float, pydantic.Field(ge=-1, le=1)]
+SpeedFraction = Annotated[float, pydantic.Field(ge=-1, le=1)]
 Age = Annotated[float, pydantic.Field(ge=0, le=10)]
 
 
 class Metadata(pydantic.BaseModel):
     format_version: Literal[1] = 1
-    action_speeds: tuple[Share, ...] = tuple(ACTION_SPEEDS.tolist())
+    action_speeds: tuple[SpeedFraction, ...] = tuple(ACTION_SPEEDS.tolist())
     step_period: float | None = pydantic.Field(None, ge=0.001, le=2)
     """None for the paper task, which has steps but no seconds."""
     frame_ages: tuple[Age, Age, Age, Age] | None = None
@@ -54,10 +54,10 @@ UNITS = {
     **dict.fromkeys(("slowest shot", "fastest shot", "top speed"), "m/s"),
     **{"lag": "s", "delay": "s", "frame rate": "fps"},
 }
-"""Of `table_figures`."""
+"""Of `table_parameters`."""
 
 
-def table_figures(table: Table) -> dict[str, float]:
+def table_parameters(table: Table) -> dict[str, float]:
     """What a policy depends on."""
     return {
         "field width": table.field.width,
@@ -66,8 +66,8 @@ def table_figures(table: Table) -> dict[str, float]:
         "slowest shot": table.ball.speed[0],
         "fastest shot": table.ball.speed[1],
         "top speed": table.top_speed,
-        "lag": table.figures.lag,
-        "delay": table.figures.delay,
+        "lag": table.motor_model.lag,
+        "delay": table.motor_model.delay,
         "frame rate": table.camera.fps,
     }
 
@@ -102,9 +102,9 @@ class Policy:
         if scores.shape != (1, len(self.action_speeds)) or not np.isfinite(scores).all():
             raise GoalieError(f"{path}: its network does not give one score for each action")
 
-    def blank_state(self, lanes: int) -> Floats:
+    def blank_state(self, num_envs: int) -> Floats:
         """What a shot starts with. It is empty unless the policy is recurrent."""
-        return np.zeros((lanes, self.state_size), np.float32)
+        return np.zeros((num_envs, self.state_size), np.float32)
 
     def step(self, frames: Picture, recent: Floats, state: Floats) -> tuple[Floats, Floats]:
         """The scores, and the next state."""
@@ -123,7 +123,7 @@ class Policy:
             return "it was trained on the paper task, which has no lag or delay"
         differences = [
             f"{name} {trained[name]:.3g}, here {value:.3g}"
-            for name, value in table_figures(table).items()
+            for name, value in table_parameters(table).items()
             if abs(trained.get(name, value) - value) > max(_SAME_WITHIN * value, _SAME_TIME_WITHIN)
         ]
         if not differences:

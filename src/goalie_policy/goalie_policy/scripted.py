@@ -1,36 +1,36 @@
-"""Keepers written by hand, to judge learned ones by. Each gives a share of the top speed."""
+"""Keepers written by hand, to judge learned ones by. Each gives a fraction of the top speed."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from goalie_core.field import Floats
-from goalie_core.situation import Pitch, Situation, landing
+from goalie_core.situation import Dynamics, Situation, landing
 
-Script = Callable[[Situation, Pitch], Floats]
+Script = Callable[[Situation, Dynamics], Floats]
 
 
-def stand_still(situation: Situation, pitch: Pitch) -> Floats:
+def stand_still(situation: Situation, dynamics: Dynamics) -> Floats:
     return np.zeros_like(situation.keeper_x)
 
 
-def chase(situation: Situation, pitch: Pitch) -> Floats:
+def chase(situation: Situation, dynamics: Dynamics) -> Floats:
     """Head for where the ball is."""
-    return _arrive(situation, pitch, situation.ball_x, np.full_like(situation.ball_x, np.inf))
+    return _arrive(situation, dynamics, situation.ball_x, np.full_like(situation.ball_x, np.inf))
 
 
-def intercept(situation: Situation, pitch: Pitch) -> Floats:
+def intercept(situation: Situation, dynamics: Dynamics) -> Floats:
     """Head for where the ball will be, allowing for walls, friction, lag and delay."""
-    x, seconds = landing(situation, pitch)
-    return _arrive(situation, pitch, x, seconds - pitch.delay)
+    x, seconds = landing(situation, dynamics)
+    return _arrive(situation, dynamics, x, seconds - dynamics.delay)
 
 
-def _arrive(situation: Situation, pitch: Pitch, x: Floats, deadline: Floats) -> Floats:
+def _arrive(situation: Situation, dynamics: Dynamics, x: Floats, deadline: Floats) -> Floats:
     """The steady speed that puts the keeper at `x` soon, and by the deadline at the latest."""
-    horizon = np.clip(deadline, pitch.period, pitch.period + pitch.lag)
-    coasting = pitch.lag * (1 - np.exp(-horizon / pitch.lag))
+    horizon = np.clip(deadline, dynamics.period, dynamics.period + dynamics.lag)
+    coasting = dynamics.lag * (1 - np.exp(-horizon / dynamics.lag))
     gap = x - situation.keeper_x - situation.keeper_speed * coasting
-    return np.asarray(np.clip(gap / (horizon - coasting) / pitch.top_speed, -1, 1))
+    return np.asarray(np.clip(gap / (horizon - coasting) / dynamics.top_speed, -1, 1))
 
 
 BASELINES: dict[str, Script] = {

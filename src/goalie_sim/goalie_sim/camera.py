@@ -28,16 +28,16 @@ class Snapshot(NamedTuple):
 
 @dataclass(frozen=True)
 class Link:
-    """What happens to frames on their way from the camera, as shares of them."""
+    """What happens to frames on their way from the camera, as fractions of them."""
 
-    dropped_share: float = 0.0
-    damaged_share: float = 0.0
+    dropped_fraction: float = 0.0
+    damaged_fraction: float = 0.0
 
     def deliver(self, picture: Picture, rng: np.random.Generator) -> Picture | None:
         chance = rng.random()
-        if chance < self.dropped_share:
+        if chance < self.dropped_fraction:
             return None
-        return damaged(picture, rng) if chance > 1 - self.damaged_share else picture
+        return damaged(picture, rng) if chance > 1 - self.damaged_fraction else picture
 
 
 def damaged(picture: Picture, rng: np.random.Generator) -> Picture:

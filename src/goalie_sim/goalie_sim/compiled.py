@@ -16,7 +16,7 @@ for shared in (
     field.covered,
     field.draw_ball,
     field.draw_keeper,
-    motors.follow,
+    motors.first_order_step,
     motors.wall_limit,
     motors.keep_off_walls,
     shot.outcome_of,

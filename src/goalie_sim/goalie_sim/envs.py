@@ -12,15 +12,15 @@ from gymnasium.vector.utils import batch_space
 from goalie_core.field import ACTION_SPEEDS, FRAMES, SIZE, Picture
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_core.timing import RECENT_STEPS
-from goalie_sim.paper import PaperTask
-from goalie_sim.table_task import TableTask
-from goalie_sim.task import Task
+from goalie_sim.paper_env import PaperEnv
+from goalie_sim.table_env import TableEnv
+from goalie_sim.batched_env import BatchedEnv
 
 _ZOOM = 8
 
 
 class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
-    """Many keepers at once. A lane whose shot has ended starts another at its next step.
+    """Many keepers at once. A environment whose shot has ended starts another at its next step.
 
     Actions: 0 to 6 ask for -1, -1/2, -1/4, 0, 1/4, 1/2 and 1 times the keeper's top speed.
     Observations: the last four 50x50 frames, oldest first. On a table they come in a dictionary,
@@ -33,7 +33,7 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         "render_modes": ["rgb_array"],
         "render_fps": 30,
     }
-    _task: Task
+    _env: BatchedEnv
 
     def __init__(
         self, num_envs: int = 1, table: Path | str | None = None, render_mode: str | None = None
@@ -54,18 +54,18 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        lanes, rng = self.num_envs, self.np_random
-        self._task = TableTask(self._table, lanes, rng) if self._table else PaperTask(lanes, rng)
-        self._ended = np.zeros(lanes, bool)
+        num_envs, rng = self.num_envs, self.np_random
+        self._env = TableEnv(self._table, num_envs, rng) if self._table else PaperEnv(num_envs, rng)
+        self._ended = np.zeros(num_envs, bool)
         return self._observe(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         last = len(ACTION_SPEEDS) - 1
         if np.shape(actions) != (self.num_envs,) or np.min(actions) < 0 or np.max(actions) > last:
             raise ValueError(f"expected {self.num_envs} actions from 0 to {last}")
-        rewards = self._task.step(ACTION_SPEEDS[actions])
+        rewards = self._env.step(ACTION_SPEEDS[actions])
         rewards[self._ended] = 0
-        self._task.restart(self._ended)
+        self._env.reset(self._ended)
         self._ended = rewards != 0
         return self._observe(), rewards, self._ended.copy(), np.zeros(self.num_envs, bool), {}
 
@@ -74,13 +74,13 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(np.stack([large] * 3, axis=-1))
 
     def _observe(self) -> Any:
-        frames, recent = self._task.observe()
+        frames, recent = self._env.observe()
         self._newest: Picture = frames[:, -1]
         return {"frames": frames, "recent_speeds": recent.clip(-1, 1)} if self._table else frames
 
 
 class GoalieEnv(gymnasium.Env[Any, Any]):
-    """One lane of `GoalieVectorEnv`, which describes the actions, observations and rewards."""
+    """One environment of `GoalieVectorEnv`, which describes the actions, observations and rewards."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
 
@@ -106,7 +106,7 @@ class GoalieEnv(gymnasium.Env[Any, Any]):
 
 def _only_lane(observations: Any) -> Any:
     if isinstance(observations, dict):
-        return {name: lanes[0] for name, lanes in observations.items()}
+        return {name: num_envs[0] for name, num_envs in observations.items()}
     return observations[0]
 
 

@@ -19,7 +19,7 @@ _DAYLIGHT_PERIOD = 23.0  # seconds
 
 @dataclass(frozen=True)
 class Darkroom(Link):
-    """Brightnesses run from 0 to 255, and shares from 0 to 1."""
+    """Brightnesses run from 0 to 255, and fractions from 0 to 1."""
 
     ambient: float = 12
     noise: float = 3
@@ -28,7 +28,7 @@ class Darkroom(Link):
     led: float = 220
     reflections: tuple[tuple[float, float, float], ...] = ()
     """White spots, as (x, y, radius) on the table."""
-    hiding_share: float = 0.0
+    hiding_fraction: float = 0.0
     """The chance, in each frame, that an LED is hidden for the next few."""
     daylight: float = 0
     """The most that it adds, as it comes and goes."""
@@ -69,7 +69,7 @@ class InfraredCamera:
         pixels = self.view.to_pixels(rover_leds, self._table.rover.marker_height).tolist()
         if ball is not None:
             pixels += self.view.to_pixels([ball], self._table.ball.marker_height).tolist()
-        if not any(self._hidden_frames) and self._rng.random() < self._room.hiding_share:
+        if not any(self._hidden_frames) and self._rng.random() < self._room.hiding_fraction:
             self._hidden_frames[self._rng.integers(len(pixels))] = int(self._rng.integers(1, 4))
         for (x, y), hidden in zip(pixels, self._hidden_frames, strict=False):
             if not hidden:

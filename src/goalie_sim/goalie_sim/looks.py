@@ -8,7 +8,7 @@ import numpy as np
 
 from goalie_core.field import KEEPER_ROW, SIZE, Floats, Picture
 from goalie_sim.compiled import compiled
-from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, draw
+from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, draw
 
 FRAME_KEY = 3
 """The part of a position that fixes its frame's noise, so a frame looks the same as it ages."""
@@ -21,7 +21,7 @@ class Look(NamedTuple):
     blur: float = 0
     """The spread of an LED, in cells. With 0, the keeper is a bar and the ball a square."""
     unevenness: float = 0
-    """The share of an LED's light that is lost in the corners, and that flickers."""
+    """The fraction of an LED's light that is lost in the corners, and that flickers."""
     noise: float = 0
     """In grey levels, before the filter that leaves only specks of it."""
     cover_row: int = SIZE
@@ -59,9 +59,9 @@ def _randomness(noise: float) -> tuple[Picture, Floats]:
 def _draw_leds(
     frames: Picture, positions: Floats, grain: Picture, flicker: Floats, blur: float, uneven: float
 ) -> None:
-    for lane in range(frames.shape[0]):
+    for index in range(frames.shape[0]):
         for age in range(frames.shape[1]):
-            frame, at = frames[lane, age], positions[lane, age]
+            frame, at = frames[index, age], positions[index, age]
             key = int(at[FRAME_KEY])
             pixels, own_grain = frame.reshape(-1), grain[key:]
             for pixel in range(SIZE * SIZE):

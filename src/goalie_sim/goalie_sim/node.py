@@ -15,7 +15,7 @@ from goalie_core.field import Picture
 from goalie_core.health import Level, Status
 from goalie_core.messages import stamp_at, write_image, write_pose
 from goalie_core.node import GoalieNode
-from goalie_core.scene import Sketcher
+from goalie_core.scene import ObservationRenderer
 from goalie_core.wire import read_twist
 from goalie_sim.shots import draw_shots
 from goalie_sim.world import World
@@ -35,7 +35,7 @@ class SimulatorNode(GoalieNode):
         self._world = World(
             self._table, self.parameter("seed", 0, "Fixes the shots and the noise.")
         )
-        self._sketcher = Sketcher(self._table) if view == "ideal" else None
+        self._renderer = ObservationRenderer(self._table) if view == "ideal" else None
         recorded = self.parameter("recorded", False, "In lockstep, wait for the recorder too.")
         self._replies, self._replies_in_a_frame = 0, 1 + recorded
         self._answered = False
@@ -44,9 +44,9 @@ class SimulatorNode(GoalieNode):
 
         self._image, self._pose = Image(), PoseStamped()
         self._image.header.frame_id = "camera"
-        picture_topic = topics.IDEAL_OBSERVATION if self._sketcher else topics.IMAGE
+        picture_topic = topics.IDEAL_OBSERVATION if self._renderer else topics.IMAGE
         self._pictures = self.create_publisher(Image, picture_topic, self.newest_only)
-        if self._sketcher:
+        if self._renderer:
             self._poses = self.create_publisher(PoseStamped, topics.ROVER_POSE, self.newest_only)
             self._outcomes = self.create_publisher(String, topics.OUTCOME, 10)
         else:
@@ -100,9 +100,9 @@ class SimulatorNode(GoalieNode):
         self._tell_outcomes()
         self.finished = self._answered and world.finished
         stamp = stamp_at(world.now) if self.lockstep else self.get_clock().now().to_msg()
-        if self._sketcher:
+        if self._renderer:
             self._poses.publish(write_pose(self._pose, world.rover, stamp))
-            picture: Picture | None = self._sketcher.draw(world.rover.x, world.ball)
+            picture: Picture | None = self._renderer.draw(world.rover.x, world.ball)
         else:
             picture = world.capture()
         if picture is not None:
@@ -112,7 +112,7 @@ class SimulatorNode(GoalieNode):
         for outcome in self._world.outcomes[self._told :]:
             self._told += 1
             self._saves += outcome == "save"
-            if self._sketcher:
+            if self._renderer:
                 self._outcomes.publish(String(data=outcome))
             if not self._json:
                 print(f"shot {self._told}: {outcome}   score {self._saves}/{self._told}")
@@ -127,7 +127,7 @@ class SimulatorNode(GoalieNode):
     def close(self) -> None:
         rate = self._saves / max(self._told, 1)
         result: dict[str, object] = {"shots": self._told, "saves": self._saves, "save_rate": rate}
-        if not self._sketcher:
+        if not self._renderer:
             result["referee"] = {
                 "shots": len(self._refereed),
                 "saves": self._refereed.count("save"),

@@ -1,6 +1,6 @@
 """A ball and a two-wheeled rover on a table, in table coordinates.
 
-Each lane is one record of `BODIES`: its own figures, then its state. A ball that is off the
+Each environment is one record of `BODIES`: its own figures, then its state. A ball that is off the
 table has NaN for its x.
 """
 
@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from goalie_core.motors import follow
+from goalie_core.motors import first_order_step
 from goalie_core.shot import STILL, outcome_of
 from goalie_core.table import Table
 from goalie_sim.compiled import Record, compiled
@@ -29,18 +29,18 @@ def friction_of(table: Table) -> float:
     return typical if table.field.friction is None else table.field.friction
 
 
-def new_bodies(table: Table, lanes: int) -> Record:
+def new_bodies(table: Table, num_envs: int) -> Record:
     """Rovers at rest in the middle of their lines, and no balls."""
-    bodies = np.zeros(lanes, BODIES)
+    bodies = np.zeros(num_envs, BODIES)
     bodies["width"], bodies["line"] = table.field.width, table.field.length
     bodies["restitution"] = table.field.likely_restitution
     bodies["friction"] = friction_of(table)
     bodies["radius"] = table.ball.diameter / 2
     bodies["half_length"], bodies["half_width"] = table.rover.length / 2, table.rover.width / 2
     bodies["guard"] = bodies["half_length"]  # how much of that half stops a ball
-    track = table.figures.effective_track or table.rover.wheel_track
+    track = table.motor_model.effective_track or table.rover.wheel_track
     bodies["track"] = math.inf if table.rover.on_rail else track
-    bodies["lag"], bodies["since_touch"] = table.figures.lag, UNTOUCHED
+    bodies["lag"], bodies["since_touch"] = table.motor_model.lag, UNTOUCHED
     bodies["x"], bodies["y"], bodies["ball_x"] = table.field.width / 2, table.field.length, np.nan
     return bodies
 
@@ -83,12 +83,12 @@ def outcome(body: Record) -> int:
 def arriving(bodies: Record) -> NDArray[np.bool_]:
     """Which balls would cross the line if there were no rover. The others are no shots."""
     trials, arrives = bodies.copy(), np.ones(len(bodies), np.bool_)
-    for lane in range(len(trials)):
-        body = trials[lane]
+    for index in range(len(trials)):
+        body = trials[index]
         body.friction *= _FRICTION_MARGIN
         while body.ball_vy**2 < 2 * body.friction * (body.line - body.ball_y) + 4 * STILL**2:
             if body.ball_vy < 2 * STILL:
-                arrives[lane] = False
+                arrives[index] = False
                 break
             _roll_ball(body, 0.02)
     return arrives
@@ -101,8 +101,8 @@ def stopped(body: Record) -> bool:
 
 @compiled
 def roll_rover(body: Record, far_target: float, near_target: float, duration: float) -> None:
-    body.far_speed, far = follow(body.far_speed, far_target, body.lag, duration)
-    body.near_speed, near = follow(body.near_speed, near_target, body.lag, duration)
+    body.far_speed, far = first_order_step(body.far_speed, far_target, body.lag, duration)
+    body.near_speed, near = first_order_step(body.near_speed, near_target, body.lag, duration)
     turn = (far - near) / body.track
     body.x += (far + near) / 2 * math.cos(body.heading + turn / 2)
     body.y += (far + near) / 2 * math.sin(body.heading + turn / 2)

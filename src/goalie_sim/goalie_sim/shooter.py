@@ -29,9 +29,9 @@ class Limb(NamedTuple):
 class Shooter:
     """Stands behind each ball, follows through, and reaches over the table between shots."""
 
-    def __init__(self, table: Table, stick_share: float, rng: np.random.Generator) -> None:
+    def __init__(self, table: Table, stick_fraction: float, rng: np.random.Generator) -> None:
         self._field, self._radius = table.field, table.ball.diameter / 2
-        self._stick_share, self._rng = stick_share, rng
+        self._stick_fraction, self._rng = stick_fraction, rng
         self._had_ball = self._with_stick = False
         self._began = -math.inf
         self._aim: Point = (0.0, 0.0)
@@ -41,7 +41,7 @@ class Shooter:
         ball, now = snapshot.ball, snapshot.time
         if (ball is not None) != self._had_ball:
             self._had_ball, self._began = ball is not None, now
-            self._with_stick = self._rng.random() < self._stick_share
+            self._with_stick = self._rng.random() < self._stick_fraction
             self._lean = self._rng.uniform(-0.5, 0.5)
             across, down = self._rng.uniform((0.1, 0.2), (0.9, 0.7)).tolist()
             self._aim = (across * self._field.width, down * self._field.length)
@@ -49,12 +49,12 @@ class Shooter:
             self._aim = (ball[0], ball[1] - self._radius - _FINGER / 2)
         x, y = self._aim
         if ball is None:
-            share = (now - self._began) / _REACHING_TIME
-            return self._arm((x, y * math.sin(math.pi * share))) if share < 1 else []
+            fraction = (now - self._began) / _REACHING_TIME
+            return self._arm((x, y * math.sin(math.pi * fraction))) if fraction < 1 else []
         if not any(snapshot.ball_velocity) and ball[1] < y + 2 * self._radius + _FINGER:
             self._began = now - 1e-6  # the ball has yet to be struck
-        share = (now - self._began) / _FOLLOW_THROUGH_TIME
-        return self._arm((x, y + 0.15 * share * (1 - 2 * share))) if share < 1 else []
+        fraction = (now - self._began) / _FOLLOW_THROUGH_TIME
+        return self._arm((x, y + 0.15 * fraction * (1 - 2 * fraction))) if fraction < 1 else []
 
     def _arm(self, tip: Point) -> list[Limb]:
         cos, sin = math.cos(self._lean), math.sin(self._lean)

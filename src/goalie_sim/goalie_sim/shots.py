@@ -15,7 +15,7 @@ EXTRAS = np.dtype(
         ("noise", float),  # on each position, in cells
         ("rested", bool),  # whether the ball lay in view before it was struck
         ("first_motion", float),  # how much of its first frame the ball was moving
-        ("newest", int),  # the newest slot in the lane's history
+        ("newest", int),  # the newest slot in the environment's history
     ]
 )
 
@@ -29,8 +29,8 @@ BALL_SPEED_FACTORS = (0.85, 1.1)
 EXTRA_DELAY = (-0.005, 0.015)
 UNKNOWN_RESTITUTION = (0.7, 1.0)
 NOISE = (0.0, 0.06)
-OFF_CENTRE_SHARE = 0.35  # of shots that come before the rover is back in the middle
-RESTED_SHARE = 0.4
+OFF_CENTRE_FRACTION = 0.35  # of shots that come before the rover is back in the middle
+RESTED_FRACTION = 0.4
 
 
 def draw_shots(
@@ -48,7 +48,7 @@ def _draw_balls(
     table: Table, count: int, rng: np.random.Generator, training: bool
 ) -> tuple[Record, Record]:
     bodies, extras = physics.new_bodies(table, count), np.zeros(count, EXTRAS)
-    extras["top_speed"], extras["delay"] = table.top_speed, table.figures.delay
+    extras["top_speed"], extras["delay"] = table.top_speed, table.motor_model.delay
     extras["noise"], extras["first_motion"] = np.mean(NOISE), 1
     slowest, fastest = table.ball.speed
     if training:
@@ -66,7 +66,7 @@ def _vary(bodies: Record, extras: Record, table: Table, rng: np.random.Generator
     extras["top_speed"] *= within(SPEED_FACTORS)
     extras["delay"] = np.maximum(extras["delay"] * within(DELAY_FACTORS) + within(EXTRA_DELAY), 0)
     extras["noise"] = within(NOISE)
-    extras["rested"] = within((0, 1)) < RESTED_SHARE
+    extras["rested"] = within((0, 1)) < RESTED_FRACTION
     extras["first_motion"] = np.where(extras["rested"], within((0.2, 1)), 1)
     bodies["lag"] *= within(LAG_FACTORS)
     bodies["friction"] *= within(FRICTION_FACTORS)
@@ -75,6 +75,6 @@ def _vary(bodies: Record, extras: Record, table: Table, rng: np.random.Generator
         (known - 0.05, min(known + 0.05, 1)) if known else UNKNOWN_RESTITUTION
     )
     bodies["ball_y"] += within((0, 1)) ** 3 * 0.2 * table.contact_y
-    off_centre = within((0, 1)) < OFF_CENTRE_SHARE
+    off_centre = within((0, 1)) < OFF_CENTRE_FRACTION
     bodies["x"] += np.where(off_centre, within((-table.reach, table.reach)), within((-0.02, 0.02)))
     bodies["guard"] = bodies["half_length"] * within(ROVER_LENGTH_FACTORS)

@@ -17,7 +17,7 @@ from goalie_sim.shooter import Limb, Shooter, draw_limbs
 
 _SHADOW_OFFSET = np.array([0.012, 0.009])  # metres, for something as tall as the ball
 _ARM_SHADOW_LENGTH = 5  # times that
-_PAPER_WHITE = 0.92  # the share of a pure colour that paint or paper gives back
+_PAPER_WHITE = 0.92  # the fraction of a pure colour that paint or paper gives back
 _VEIL = 14  # levels of white that any real surface adds
 _EXPOSURE_PERIOD, _BALANCE_PERIOD = 7.0, 11.0  # seconds
 _BANDS_IN_PICTURE = 3
@@ -42,7 +42,7 @@ class Webcam:
         noise = room.noise * rng.standard_normal((height + _NOISE_ROWS, width, 3), np.float32)
         self._noise = (noise + _NOISE_MIDDLE).clip(0, 255).round().astype(np.uint8)
         self._noise_row = 0
-        self._shooter = Shooter(table, room.stick_share, rng)
+        self._shooter = Shooter(table, room.stick_fraction, rng)
 
     def capture(self, snapshot: Snapshot) -> Picture | None:
         """In BGR, or None if the frame is dropped."""

@@ -38,14 +38,14 @@ def camera_over(
 
 class World:
     def __init__(self, table: Table, seed: int = 0, room: Room | Darkroom | None = None) -> None:
-        self._table, self._wheels = table, Wheels(table.figures)
+        self._table, self._wheels = table, Wheels(table.motor_model)
         # The shots have their own generator, so every keeper meets the same ones.
         self._shot_rng = np.random.default_rng([seed, 0])
         self.camera = camera_over(table, room, np.random.default_rng([seed, 1]))
         self.body = physics.new_bodies(table, 1)[0]
         self.now, self.frame_period = 0.0, 1 / table.camera.fps
         self.charge = 1.0
-        """The share of their speed that the battery gives the motors."""
+        """The fraction of their speed that the battery gives the motors."""
         self._shots_left: float = 0
         self.outcomes: list[Outcome] = []
         self._targets: Pair = (0.0, 0.0)
@@ -83,7 +83,7 @@ class World:
     def command(self, left: float, right: float) -> None:
         far, near = self._wheels.speeds(left, right)
         targets = (far * self.charge, near * self.charge)
-        self._pending.append((self.now + self._table.figures.delay, targets))
+        self._pending.append((self.now + self._table.motor_model.delay, targets))
 
     def run_until(self, time: float) -> None:
         while self.now < time:

@@ -18,8 +18,8 @@ from goalie_core.field import (
 from goalie_core.situation import Situation, landing
 from goalie_learning.imitation.demonstrations import Demonstration
 from goalie_learning.networks import centres_of_light
-from goalie_sim.paper import PaperTask
-from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, draw
+from goalie_sim.paper_env import PaperEnv
+from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, draw
 
 _GAP_BINS = np.arange(-SIZE, SIZE + 1.0)
 
@@ -68,4 +68,4 @@ def _landing(path: Floats) -> Floats:
     """In cells, from the ball's last two places, which are complex. 0 where it has no two."""
     now, motion = path[:, FRAMES - 1], path[:, FRAMES - 1] - path[:, FRAMES - 2]
     parts = np.nan_to_num([now.real, now.imag, motion.real, motion.imag, now.real, now.real])
-    return np.where(np.isnan(motion), 0, landing(Situation(*parts), PaperTask.pitch)[0])
+    return np.where(np.isnan(motion), 0, landing(Situation(*parts), PaperEnv.dynamics)[0])

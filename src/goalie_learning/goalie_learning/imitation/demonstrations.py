@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from goalie_core.field import Floats, Picture
-from goalie_sim.task import Mask, Observation
+from goalie_sim.batched_env import Mask, Observation
 
 
 @dataclass(frozen=True)

@@ -15,22 +15,22 @@ from goalie_core.situation import Situation
 from goalie_learning.evaluation import Keeper, learned_keeper, scripted_keeper
 from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import intercept
-from goalie_sim.task import Mask, Task
+from goalie_sim.batched_env import Mask, BatchedEnv
 
 Actions = NDArray[np.int64]
-Expert = Callable[[Task, Mask], Actions]
-"""Gives an action for each lane in the mask."""
+Expert = Callable[[BatchedEnv, Mask], Actions]
+"""Gives an action for each environment in the mask."""
 
 
 def from_keeper(keeper: Keeper) -> Expert:
-    return lambda task, asked: nearest_actions(keeper(task)[asked])
+    return lambda env, asked: nearest_actions(keeper(env)[asked])
 
 
 def from_function(function: Callable[..., Any]) -> Expert:
     """`function(frames, situation)` is given one state, and returns its action."""
 
-    def expert(task: Task, asked: Mask) -> Actions:
-        frames, situations = task.observe().frames[asked], np.transpose(task.situation())[asked]
+    def expert(env: BatchedEnv, asked: Mask) -> Actions:
+        frames, situations = env.observe().frames[asked], np.transpose(env.situation())[asked]
         actions = [
             function(stack, Situation(*row))
             for stack, row in zip(frames, situations.tolist(), strict=True)

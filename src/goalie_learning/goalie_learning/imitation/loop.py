@@ -17,73 +17,82 @@ import numpy as np
 from tqdm import tqdm
 
 from goalie_core.errors import GoalieError
-from goalie_learning.arena import TRAINING, VALIDATION, Arena
+from goalie_sim.env_config import TRAINING, VALIDATION, EnvConfig
 from goalie_learning.checkpoint import Checkpoint
 from goalie_learning.evaluation import score
 from goalie_learning.imitation.augmentation import Augmenter
 from goalie_learning.imitation.demonstrations import Demonstration
 from goalie_learning.imitation.experts import Expert
-from goalie_learning.imitation.gathering import Gatherer
+from goalie_learning.imitation.rollouts import RolloutCollector
 from goalie_learning.imitation.models import Vote
 from goalie_learning.imitation.settings import Imitation
 from goalie_learning.imitation.supervised import Examples, fit
 from goalie_learning.networks import QNetwork
-from goalie_learning.plan import Plan
-from goalie_learning.training import network_keeper
+from goalie_learning.config import RunConfig
+from goalie_learning.run import network_keeper
 
 _HELD_OUT_EVERY = 7
-_MOST_LANES = 1000  # gathering holds a second copy of each lane's frames
+_ENVS_AT_ONCE = 1000  # gathering holds a second copy of each environment's frames
 
-Teacher = Callable[[Sequence[QNetwork]], tuple[list[Demonstration], int]]
+RoundSource = Callable[[Sequence[QNetwork]], tuple[list[Demonstration], int]]
 """Given the networks so far, a round's shots and the count of labels used in all rounds."""
 
 
-def shares_of_play(settings: Imitation, networks: int) -> list[float]:
+def mixture_weights(settings: Imitation, networks: int) -> list[float]:
     """Each network's share, oldest first. The rest, `expert_decay ** networks`, is the expert's."""
     kept = settings.expert_decay
     if not settings.mixes:
         return [1 - kept**networks] if networks else []
-    shares = [(1 - kept) * kept**age for age in range(networks)]
-    return shares if settings.method == "smile" else shares[::-1]
+    weights = [(1 - kept) * kept**age for age in range(networks)]
+    return weights if settings.method == "smile" else weights[::-1]
 
 
-def simulated_teacher(expert: Expert, settings: Imitation, arena: Arena, seed: int) -> Teacher:
+def simulated_rounds(
+    expert: Expert, settings: Imitation, env_config: EnvConfig, seed: int
+) -> RoundSource:
     rng = np.random.default_rng([seed, TRAINING])
-    gatherer = Gatherer(expert, settings, rng)
+    collector = RolloutCollector(expert, settings, rng)
 
     def teach(networks: Sequence[QNetwork]) -> tuple[list[Demonstration], int]:
         players = networks if settings.mixes else networks[-1:]
-        shares = shares_of_play(settings, len(networks))
+        weights = mixture_weights(settings, len(networks))
         shots = []
-        for start in range(0, settings.shots, _MOST_LANES):
-            task = arena.task(min(_MOST_LANES, settings.shots - start), rng)
-            shots += gatherer.gather(task, players, shares)
-        return shots, gatherer.questions
+        for start in range(0, settings.shots, _ENVS_AT_ONCE):
+            env = env_config.make(min(_ENVS_AT_ONCE, settings.shots - start), rng)
+            shots += collector.gather(env, players, weights)
+        return shots, collector.questions
 
     return teach
 
 
-def recorded_teacher(rounds: list[list[Demonstration]]) -> Teacher:
+def recorded_rounds(rounds: list[list[Demonstration]]) -> RoundSource:
     """Each recording is a round that was played and labelled on the table."""
     counts = np.cumsum([sum(shot.labelled.sum() for shot in shots) for shots in rounds])
     return lambda networks: (rounds[len(networks)], int(counts[len(networks)]))
 
 
 def imitate(
-    plan: Plan, teacher: Teacher, arena: Arena | None = None, quiet: bool = False
+    config: RunConfig,
+    round_source: RoundSource,
+    env_config: EnvConfig | None = None,
+    quiet: bool = False,
 ) -> Checkpoint:
-    settings, arena = plan.imitation, arena or plan.arena
+    settings, env_config = config.imitation, env_config or config.env_config
     assert settings is not None
-    rng, network, networks = np.random.default_rng(plan.seed), plan.new_member(), list[QNetwork]()
-    examples, held_out = Examples(network, plan.stride), Examples(network, plan.stride)
-    checkpoint, best, seconds = Checkpoint(plan=plan, weights={}, finished=True), 0.0, 0.0
+    rng, network, networks = (
+        np.random.default_rng(config.seed),
+        config.new_member(),
+        list[QNetwork](),
+    )
+    examples, held_out = Examples(network, config.stride), Examples(network, config.stride)
+    checkpoint, best, seconds = Checkpoint(config=config, weights={}, finished=True), 0.0, 0.0
     for _ in tqdm(range(settings.rounds), unit="round", disable=quiet):
         began = time.perf_counter()
-        shots, labels = teacher(networks)
+        shots, labels = round_source(networks)
         if settings.method == "bc":
             held_out.add(shots[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY])
             shots = [shot for index, shot in enumerate(shots, 1) if index % _HELD_OUT_EVERY]
-        examples = (Examples(network, plan.stride) if settings.mixes else examples).add(shots)
+        examples = (Examples(network, config.stride) if settings.mixes else examples).add(shots)
         if settings.augment:
             augmenter = Augmenter(shots)
             examples.add(augmenter.perturbed(shot, rng) for shot in shots * settings.augment)
@@ -94,10 +103,10 @@ def imitate(
         networks.append(network)
         seconds += time.perf_counter() - began
 
-        shares = shares_of_play(settings, len(networks))
-        result = Vote(list(networks), shares) if settings.mixes else network
+        weights = mixture_weights(settings, len(networks))
+        result = Vote(list(networks), weights) if settings.mixes else network
         keeper = network_keeper(result)
-        rate = score(keeper, arena, settings.validation_shots, plan.seed, VALIDATION).rate
+        rate = score(keeper, env_config, settings.validation_shots, config.seed, VALIDATION).rate
         checkpoint.metrics.append(
             {"labels": labels, "seconds": seconds, "save_rate": rate, "loss": loss}
         )

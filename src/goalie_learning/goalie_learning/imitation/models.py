@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from goalie_core.field import ACTION_SPEEDS
 from goalie_learning.networks import ACTIONS, SIDEWAYS, CentresNetwork, QNetwork
-from goalie_sim.task import Observation
+from goalie_sim.batched_env import Observation
 
 _COMPONENTS = 3
 _NARROWEST = 0.08  # of top speed; actions are discrete, so a free width would shrink to nothing
@@ -33,8 +33,8 @@ class Vote(QNetwork):
     def values(self, features: Tensor) -> Tensor:
         return self._count([member.values(features) for member in self._members])
 
-    def _count(self, opinions: list[Tensor]) -> Tensor:
-        values = torch.stack(opinions, dim=2)
+    def _count(self, q_values: list[Tensor]) -> Tensor:
+        values = torch.stack(q_values, dim=2)
         return (values == values.amax(dim=1, keepdim=True)).float() @ self.shares
 
 

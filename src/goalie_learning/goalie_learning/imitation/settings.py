@@ -23,7 +23,7 @@ class Imitation(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=F
         0, ge=0, le=1, description="Ask only if the speed's spread is this."
     )
     expert_noise: float = Field(
-        0, ge=0, le=1, description="The share of its actions that are random."
+        0, ge=0, le=1, description="The fraction of its actions that are random."
     )
     validation_shots: int = Field(1000, ge=1, le=10**6, description="After each round.")
     random_start: bool = Field(

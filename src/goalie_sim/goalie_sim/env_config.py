@@ -10,16 +10,16 @@ from goalie_core.errors import GoalieError
 from goalie_core.table import Table
 from goalie_core.timing import Timing
 from goalie_sim.looks import LOOKS
-from goalie_sim.paper import PaperTask
-from goalie_sim.table_task import TableTask
-from goalie_sim.task import Task
+from goalie_sim.paper_env import PaperEnv
+from goalie_sim.table_env import TableEnv
+from goalie_sim.batched_env import BatchedEnv
 
 TRAINING, VALIDATION, TEST = range(3)
 """Each use has its own stream of shots, so no seed can make a test repeat training."""
 
 
 @dataclass(frozen=True)
-class Arena:
+class EnvConfig:
     table: Table | None = None
     timing: Timing | None = None
     look: str = "plain"
@@ -34,7 +34,7 @@ class Arena:
                 "looks belong to the paper task; on a table, perception draws the field"
             )
 
-    def task(self, lanes: int, rng: np.random.Generator, training: bool = False) -> Task:
+    def env(self, num_envs: int, rng: np.random.Generator, training: bool = False) -> BatchedEnv:
         if self.table is None:
-            return PaperTask(lanes, rng, self.look, self.pace)
-        return TableTask(self.table, lanes, rng, self.timing, training)
+            return PaperEnv(num_envs, rng, self.look, self.pace)
+        return TableEnv(self.table, num_envs, rng, self.timing, training)

@@ -14,19 +14,19 @@ import torch
 from goalie_core.section import validated
 from goalie_core.table import Table
 from goalie_core.timing import Timing
-from goalie_learning.arena import Arena
+from goalie_sim.env_config import EnvConfig
 from goalie_learning.imitation.models import RecurrentNetwork, Vote
 from goalie_learning.imitation.settings import TUNED, Imitation
 from goalie_learning.networks import CentresNetwork, PaperNetwork, QNetwork
 from goalie_learning.recipes import Architecture, Method, Recipe, Start, tuned_recipe
-from goalie_policy.policy_file import Metadata, table_figures
+from goalie_policy.policy_file import Metadata, table_parameters
 
 _PAPER_SHOT_STEPS = 20
 _NOISE_FLOOR = 56
 """Tables need none: perception filters their noise, and their greys carry fine positions."""
 
 
-class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
+class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
     recipe: Recipe
     table: Table | None = None
     look: str = "plain"
@@ -39,10 +39,10 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
     """If given, the run imitates, and only `width` in the recipe applies."""
 
     @pydantic.model_validator(mode="after")
-    def _parts_agree(self) -> Plan:
-        if self.method == "paper" and self.recipe.lanes != 1:
-            raise ValueError("the paper's recipe plays one lane")
-        Arena(self.table, look=self.look)
+    def _parts_agree(self) -> RunConfig:
+        if self.method == "paper" and self.recipe.num_envs != 1:
+            raise ValueError("the paper's recipe plays one environment")
+        EnvConfig(self.table, look=self.look)
         if self.freeze_convolutions and self.architecture != "paper":
             raise ValueError("only the paper's network has convolutions to freeze")
         if self.architecture == "lstm" and (self.imitation is None or self.imitation.mixes):
@@ -57,24 +57,24 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
         return round(Timing.for_table(self.table).step_period * self.table.camera.fps)
 
     @property
-    def arena(self) -> Arena:
+    def env_config(self) -> EnvConfig:
         if self.table is None:
-            return Arena(look=self.look)
+            return EnvConfig(look=self.look)
         timing = Timing.for_table(self.table)
         # The replay memory needs each frame to move along the stack by one place a step.
-        return Arena(
+        return EnvConfig(
             self.table, Timing.even(timing.step_period) if self.method == "paper" else timing
         )
 
     @property
     def metadata(self) -> Metadata:
-        table, timing = self.table, self.arena.timing
+        table, timing = self.table, self.env_config.timing
         if table is None or timing is None:
             return Metadata()
-        return Metadata(**timing._asdict(), table=table_figures(table))
+        return Metadata(**timing._asdict(), table=table_parameters(table))
 
-    def shortened(self, scale: float) -> Plan:
-        """The same schedules, in a share of the steps."""
+    def shortened(self, scale: float) -> RunConfig:
+        """The same schedules, in a fraction of the steps."""
         recipe = self.recipe
         steps = {
             name: math.ceil(getattr(recipe, name) * scale)
@@ -93,7 +93,7 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
 
     def new_member(self) -> QNetwork:
         torch.manual_seed(self.seed)
-        width, table, timing = self.recipe.width, self.table, self.arena.timing
+        width, table, timing = self.recipe.width, self.table, self.env_config.timing
         if self.architecture == "paper":
             network = PaperNetwork(width)
             if self.freeze_convolutions:
@@ -111,7 +111,7 @@ class Plan(pydantic.BaseModel, frozen=True, extra="forbid"):
         return make(width, gaps, 0, True)
 
 
-def make_plan(changes: dict[str, str], parent: Plan | None, **keys: Any) -> Plan:
+def make_config(changes: dict[str, str], parent: RunConfig | None, **keys: Any) -> RunConfig:
     """The tuned recipe with `changes`. What `keys` leave open follows any parent."""
     method = keys.get("method") or (parent.method if parent else "fast")
     own_architecture: Architecture = "paper" if method == "paper" else "centres"
@@ -123,10 +123,10 @@ def make_plan(changes: dict[str, str], parent: Plan | None, **keys: Any) -> Plan
     if parent:
         recipe["width"] = parent.recipe.width
     keys |= {"recipe": recipe | changes, "method": method, "architecture": architecture}
-    return validated(Plan, keys, "the run's settings")
+    return validated(RunConfig, keys, "the run's settings")
 
 
-def imitation_plan(method: str, changes: dict[str, Any], **keys: Any) -> Plan:
+def imitation_config(method: str, changes: dict[str, Any], **keys: Any) -> RunConfig:
     tuned = TUNED[method] | ({"augment": 0} if keys["architecture"] == "lstm" else {})
     tuned |= {"batch": 64, "learning_rate": 1e-3} if keys["architecture"] == "paper" else {}
-    return make_plan({}, None, imitation=tuned | changes | {"method": method}, **keys)
+    return make_config({}, None, imitation=tuned | changes | {"method": method}, **keys)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from goalie_core.errors import GoalieError
 from goalie_learning.checkpoint import CHECKPOINT, load_checkpoint
-from goalie_learning.training import METRICS, POLICY, REPORT
+from goalie_learning.run import METRICS, POLICY, REPORT
 
 _DRAFT = ".unfinished"
 _SIGNATURES = {
@@ -62,7 +62,7 @@ def _is_goalies(path: Path) -> bool:
         return _is_goalies(path.with_name("results.json"))
     if path.suffix == ".yaml":  # only a run that learned from bags has a table file of its own
         run = _is_goalies(path.with_name(CHECKPOINT)) and load_checkpoint(path.parent)
-        return bool(run and not run.plan.imitation and (run.origin.bags or run.real_steps))
+        return bool(run and not run.config.imitation and (run.origin.bags or run.real_steps))
     return path.is_file() and bool(re.search(_SIGNATURES[path.name], path.read_bytes()))
 
 

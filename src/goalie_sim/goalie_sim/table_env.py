@@ -1,6 +1,6 @@
 """Shots on a physical table, as a policy meets them through perception and the drive.
 
-A late camera and a late command look the same to a policy, so the lanes run in the time that
+A late camera and a late command look the same to a policy, so the environments run in the time that
 the camera shows and each command takes hold `delay` later. The drive's line holding is taken as
 perfect; its wall limit is the drive's own code.
 """
@@ -14,33 +14,33 @@ from numpy.typing import NDArray
 
 from goalie_core.field import FIRST_BALL_Y, FRAMES, Floats
 from goalie_core.motors import keep_off_walls
-from goalie_core.situation import Pitch, Situation
+from goalie_core.situation import Dynamics, Situation
 from goalie_core.table import Table
 from goalie_core.timing import RECENT_STEPS, Timing
 from goalie_sim import physics
 from goalie_sim.compiled import Record, compiled
 from goalie_sim.shots import draw_shots
-from goalie_sim.task import BALL_X, BALL_Y, KEEPER_X, Mask, Observation, Task, draw
+from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, Mask, Observation, BatchedEnv, draw
 
 _ASKED = 3  # the history's last part: the sum of all the speeds asked for so far
 _SHOTS_DRAWN_AT_ONCE = 4096
 
 
-def pitch_of(table: Table) -> Pitch:
-    return Pitch(
+def dynamics_of(table: Table) -> Dynamics:
+    return Dynamics(
         width=table.field.width,
         contact_y=table.contact_y,
         ball_radius=table.ball.diameter / 2,
         top_speed=table.top_speed,
         period=1 / table.camera.fps,
-        lag=table.figures.lag,
-        delay=table.figures.delay,
+        lag=table.motor_model.lag,
+        delay=table.motor_model.delay,
         restitution=table.field.likely_restitution,
         friction=physics.friction_of(table),
     )
 
 
-class TableTask:
+class TableEnv:
     """A step is one camera frame, as in play.
 
     With `training`, a step is the policy's step period, and each shot draws its own figures
@@ -50,28 +50,30 @@ class TableTask:
     def __init__(
         self,
         table: Table,
-        lanes: int,
+        num_envs: int,
         rng: np.random.Generator,
         timing: Timing | None = None,
         training: bool = False,
     ) -> None:
-        self.lanes, self.pitch = lanes, pitch_of(table)
-        self.numbers, self.fresh = np.arange(lanes), np.ones(lanes, bool)
+        self.num_envs, self.dynamics = num_envs, dynamics_of(table)
+        self.env_ids, self.just_reset = np.arange(num_envs), np.ones(num_envs, bool)
         self._table, self._rng, self._training = table, rng, training
         timing, fps = timing or Timing.for_table(table), table.camera.fps
         self._frames_a_step = max(1, round(timing.step_period * fps)) if training else 1
         self._frame_ages = np.array(timing.frame_ages) * fps
         self._step_ages = np.arange(RECENT_STEPS + 1) * timing.step_period * fps
-        oldest = max(self._frame_ages[0], self._step_ages[-1], (2 * self.pitch.delay + 0.1) * fps)
-        self._history = np.zeros((lanes, math.ceil(oldest) + 3, 4))
+        oldest = max(
+            self._frame_ages[0], self._step_ages[-1], (2 * self.dynamics.delay + 0.1) * fps
+        )
+        self._history = np.zeros((num_envs, math.ceil(oldest) + 3, 4))
         self._cells_per_metre = np.array([table.columns_per_metre] * 2 + [table.rows_per_metre])
-        self.bodies, self.extras = draw_shots(table, lanes, rng, training)
+        self.bodies, self.extras = draw_shots(table, num_envs, rng, training)
         self._spare_bodies, self._spare_extras = self.bodies[:0], self.extras[:0]
-        _begin(self.bodies, self.extras, self._history, np.arange(lanes), self.pitch.period)
+        _begin(self.bodies, self.extras, self._history, np.arange(num_envs), self.dynamics.period)
 
     @property
     def arrays(self) -> list[NDArray[Any]]:
-        return [self.fresh, self.bodies, self.extras, self._history]
+        return [self.just_reset, self.bodies, self.extras, self._history]
 
     def observe(self) -> Observation:
         positions, recent = _look_back(
@@ -85,27 +87,31 @@ class TableTask:
 
     def situation(self) -> Situation:
         ahead = self.bodies.copy()
-        _run_pending_commands(ahead, self.extras, self._history, self.pitch.period)
+        _run_pending_commands(ahead, self.extras, self._history, self.dynamics.period)
         ball = (self.bodies[f"ball_{part}"] for part in ("x", "y", "vx", "vy"))
         return Situation._make([*ball, ahead["x"], ahead["far_speed"]])
 
     def step(self, speeds: Floats) -> Floats:
-        frames, period = self._frames_a_step, self.pitch.period
-        self.fresh = np.zeros(self.lanes, bool)
+        frames, period = self._frames_a_step, self.dynamics.period
+        self.just_reset = np.zeros(self.num_envs, bool)
         return _step(self.bodies, self.extras, self._history, speeds, frames, period)
 
-    def places(self) -> tuple[Floats, Floats]:
-        return self.bodies["ball_x"] / self.pitch.width, self.bodies["x"] / self.pitch.width
+    def positions(self) -> tuple[Floats, Floats]:
+        return self.bodies["ball_x"] / self.dynamics.width, self.bodies["x"] / self.dynamics.width
 
-    def select(self, lanes: NDArray[np.intp]) -> Task:
+    def select(self, num_envs: NDArray[np.intp]) -> BatchedEnv:
         other = copy.copy(self)
-        other.lanes, other.numbers, other.fresh = len(lanes), self.numbers[lanes], self.fresh[lanes]
-        other._history = self._history[lanes]
-        other.bodies, other.extras = self.bodies[lanes], self.extras[lanes]
+        other.num_envs, other.env_ids, other.just_reset = (
+            len(num_envs),
+            self.env_ids[num_envs],
+            self.just_reset[num_envs],
+        )
+        other._history = self._history[num_envs]
+        other.bodies, other.extras = self.bodies[num_envs], self.extras[num_envs]
         return other
 
-    def restart(self, lanes: Mask) -> None:
-        chosen, self.fresh = np.flatnonzero(lanes), self.fresh | lanes
+    def reset(self, num_envs: Mask) -> None:
+        chosen, self.just_reset = np.flatnonzero(num_envs), self.just_reset | num_envs
         count = len(chosen)
         if len(self._spare_bodies) < count:
             spares = draw_shots(
@@ -116,7 +122,7 @@ class TableTask:
         _replace(self.extras, chosen, self._spare_extras)
         self._spare_bodies = self._spare_bodies[count:]
         self._spare_extras = self._spare_extras[count:]
-        _begin(self.bodies, self.extras, self._history, chosen, self.pitch.period)
+        _begin(self.bodies, self.extras, self._history, chosen, self.dynamics.period)
 
 
 @compiled
@@ -128,8 +134,8 @@ def _replace(records: Record, chosen: Record, spares: Record) -> None:
 @compiled
 def _begin(bodies: Record, extras: Record, history: Floats, chosen: Record, period: float) -> None:
     """A policy first acts on the first frame that shows the ball moving."""
-    for lane in chosen:
-        body, extra, past = bodies[lane], extras[lane], history[lane]
+    for index in chosen:
+        body, extra, past = bodies[index], extras[index], history[index]
         extra.newest = 0
         for slot in range(len(past)):
             age = -slot % len(past)
@@ -145,35 +151,35 @@ def _step(
     bodies: Record, extras: Record, history: Floats, speeds: Floats, frames: int, period: float
 ) -> Floats:
     outcomes = np.zeros(len(bodies), np.float32)
-    for lane in range(len(bodies)):
-        body, extra, past = bodies[lane], extras[lane], history[lane]
+    for index in range(len(bodies)):
+        body, extra, past = bodies[index], extras[index], history[index]
         late = extra.delay / period
         for _ in range(frames):
-            _remember(body, extra, past, speeds[lane])
+            _remember(body, extra, past, speeds[index])
             _obey(body, extra, _asked(past, extra, int(late) + 1), period, late % 1)
             _obey(body, extra, _asked(past, extra, int(late)), period, 1 - late % 1)
             _note_positions(body, past[extra.newest])
-            outcomes[lane] = physics.outcome(body)
-            if outcomes[lane]:
+            outcomes[index] = physics.outcome(body)
+            if outcomes[index]:
                 break
     return outcomes
 
 
 @compiled
 def _run_pending_commands(bodies: Record, extras: Record, history: Floats, period: float) -> None:
-    for lane in range(len(bodies)):
-        body, extra, past = bodies[lane], extras[lane], history[lane]
+    for index in range(len(bodies)):
+        body, extra, past = bodies[index], extras[index], history[index]
         late = extra.delay / period
         for age in range(int(late), -1, -1):
             _obey(body, extra, _asked(past, extra, age), period, min(late - age, 1.0))
 
 
 @compiled
-def _obey(body: Record, extra: Record, share: float, period: float, part: float) -> None:
+def _obey(body: Record, extra: Record, speed_fraction: float, period: float, part: float) -> None:
     middle, top = body.width / 2, extra.top_speed
     reach = middle - body.half_length
     target = keep_off_walls(
-        share * top, body.x - middle, body.far_speed, reach, top, body.lag, period
+        speed_fraction * top, body.x - middle, body.far_speed, reach, top, body.lag, period
     )
     physics.advance(body, target, target, period * part)
 
@@ -209,13 +215,13 @@ def _look_back(
 ) -> tuple[Floats, Floats]:
     positions = np.empty((len(history), FRAMES, 3))
     recent = np.empty((len(history), RECENT_STEPS), np.float32)
-    for lane in range(len(history)):
-        past, extra = history[lane], extras[lane]
+    for index in range(len(history)):
+        past, extra = history[index], extras[index]
         for frame in range(FRAMES):
             for part in range(3):
-                positions[lane, frame, part] = _recall(past, extra, part, frame_ages[frame])
+                positions[index, frame, part] = _recall(past, extra, part, frame_ages[frame])
         for step in range(RECENT_STEPS):
             newer = _recall(past, extra, _ASKED, step_ages[step])
             older = _recall(past, extra, _ASKED, step_ages[step + 1])
-            recent[lane, step] = (newer - older) / step_ages[1]
+            recent[index, step] = (newer - older) / step_ages[1]
     return positions, recent

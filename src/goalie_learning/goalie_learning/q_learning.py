@@ -13,7 +13,7 @@ from goalie_core.field import ACTION_SPEEDS, Floats
 from goalie_learning.adam import Adam
 from goalie_learning.networks import QNetwork
 from goalie_learning.recipes import Recipe
-from goalie_sim.task import Mask, Task
+from goalie_sim.batched_env import Mask, BatchedEnv
 
 _TEACHER_WEIGHT = 0.3
 _WORST_MISS = 0.45  # of the field's width
@@ -37,7 +37,7 @@ class Step:
     ended: Mask
 
 
-class RealSteps(NamedTuple):
+class Transitions(NamedTuple):
     """Steps from recordings of a real table, already encoded."""
 
     features: Tensor
@@ -62,10 +62,10 @@ class Learner:
         self.optimiser = Adam(network)
         self.steps = 0
         self.teacher: QNetwork | None = None
-        self.real: RealSteps | None = None
+        self.real: Transitions | None = None
         self.tally = Tally()
 
-    def learn(self, task: Task, rng: np.random.Generator, until_step: int) -> None:
+    def learn(self, env: BatchedEnv, rng: np.random.Generator, until_step: int) -> None:
         raise NotImplementedError
 
     @property
@@ -76,24 +76,24 @@ class Learner:
     @property
     def learning_rate(self) -> float:
         done = min(self.steps / self.recipe.steps, 1)
-        return self.recipe.learning_rate * (1 - done * (1 - self.recipe.final_learning_share))
+        return self.recipe.learning_rate * (1 - done * (1 - self.recipe.final_learning_fraction))
 
     @torch.no_grad()
     def values(self, features: Tensor) -> Floats:
         return self.network.values(features).cpu().numpy()
 
-    def act(self, task: Task, features: Tensor, rng: np.random.Generator) -> Step:
-        """One epsilon-greedy step in every lane. Lanes whose shots end start new ones."""
+    def act(self, env: BatchedEnv, features: Tensor, rng: np.random.Generator) -> Step:
+        """One epsilon-greedy step in every environment. Lanes whose shots end start new ones."""
         values = self.values(features)
         best = values.argmax(axis=1)
-        greedy = rng.random(task.lanes) >= self.exploration
-        actions = np.where(greedy, best, rng.integers(len(ACTION_SPEEDS), size=task.lanes))
+        greedy = rng.random(env.num_envs) >= self.exploration
+        actions = np.where(greedy, best, rng.integers(len(ACTION_SPEEDS), size=env.num_envs))
         speeds = ACTION_SPEEDS[actions]
-        outcomes = task.step(speeds)
+        outcomes = env.step(speeds)
         ended = outcomes != 0
-        ball_x, keeper_x = task.places()
-        task.restart(ended)
-        best_values = values[np.arange(task.lanes), best]
+        ball_x, keeper_x = env.positions()
+        env.reset(ended)
+        best_values = values[np.arange(env.num_envs), best]
         self.tally.best_values.append(float(best_values.mean()))
         self.tally.outcomes += outcomes[ended].astype(int).tolist()
         rewards = reward(self.recipe, outcomes, speeds, np.abs(ball_x - keeper_x))
@@ -103,7 +103,7 @@ class Learner:
         chosen = torch.from_numpy(actions).to(features.device)[:, None]
         values = self.network.values(features)
         loss = mse_loss(values.gather(1, chosen)[:, 0], torch.from_numpy(targets).to(values))
-        if self.teacher and (hold := 1 - self.steps / self.recipe.teacher_steps) > 0:
+        if self.teacher and (hold := 1 - self.steps / self.recipe.distillation_steps) > 0:
             # Until its values mean something, an imitated policy is held to what it did at first.
             with torch.no_grad():
                 taught = (self.teacher.sharpness * self.teacher.values(features)).softmax(dim=1)

@@ -15,17 +15,17 @@ from tqdm import tqdm
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
 from goalie_core.files import write_atomically
-from goalie_learning.arena import TRAINING, VALIDATION
+from goalie_sim.env_config import TRAINING, VALIDATION
 from goalie_learning.checkpoint import CHECKPOINT, Checkpoint, Metrics, Origin, load_checkpoint
 from goalie_learning.evaluation import Keeper, Score, score
 from goalie_learning.export import export
 from goalie_learning.fast_learner import FastLearner
-from goalie_learning.learner import Learner, RealSteps, Tally
-from goalie_learning.networks import Mind, QNetwork
+from goalie_learning.learner import Learner, Transitions, Tally
+from goalie_learning.networks import StatefulQNetwork, QNetwork
 from goalie_learning.paper_learner import PaperLearner
-from goalie_learning.plan import Plan
+from goalie_learning.config import RunConfig
 from goalie_learning.report import write_report
-from goalie_sim.task import Task
+from goalie_sim.batched_env import BatchedEnv
 
 POLICY, METRICS, REPORT = "policy.onnx", "metrics.csv", "report.html"
 _VALIDATION_SHOTS = 250
@@ -33,12 +33,12 @@ _CONFIRMING_SHOTS = 2000
 
 
 def begin(
-    plan: Plan, parent: Checkpoint | None, run: Path, origin: Origin | None = None
+    config: RunConfig, parent: Checkpoint | None, run: Path, origin: Origin | None = None
 ) -> Checkpoint:
     """Where the run in that folder has got to. Else step 0, with fresh weights or the parent's."""
     if (run / CHECKPOINT).exists():
         checkpoint = load_checkpoint(run)
-        if checkpoint.plan != plan:
+        if checkpoint.config != config:
             raise GoalieError(
                 f"{run} was started with other settings, so it cannot be resumed with these"
             )
@@ -46,9 +46,9 @@ def begin(
     if (run / POLICY).exists():
         raise GoalieError(f"{run} has a policy but no {CHECKPOINT}, so it cannot be resumed")
     run.mkdir(parents=True, exist_ok=True)
-    weights = (parent.network(plan) if parent else plan.new_network()).state_dict()
-    teacher = weights if plan.recipe.teacher_steps else None
-    return Checkpoint(plan=plan, weights=weights, teacher=teacher, origin=origin or Origin())
+    weights = (parent.network(config) if parent else config.new_network()).state_dict()
+    teacher = weights if config.recipe.distillation_steps else None
+    return Checkpoint(config=config, weights=weights, teacher=teacher, origin=origin or Origin())
 
 
 def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = False) -> None:
@@ -59,13 +59,13 @@ def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = 
     """
     if checkpoint.finished:
         return
-    plan, recipe = checkpoint.plan, checkpoint.plan.recipe
-    learner_class = PaperLearner if plan.method == "paper" else FastLearner
+    config, recipe = checkpoint.config, checkpoint.config.recipe
+    learner_class = PaperLearner if config.method == "paper" else FastLearner
     learner = learner_class(checkpoint.network().to(device), recipe)
     learner.steps = checkpoint.steps
-    learner.real = RealSteps(*checkpoint.real_steps) if checkpoint.real_steps else None
+    learner.real = Transitions(*checkpoint.real_steps) if checkpoint.real_steps else None
     if checkpoint.teacher:
-        learner.teacher = plan.new_network().to(device)
+        learner.teacher = config.new_network().to(device)
         learner.teacher.load_state_dict(checkpoint.teacher)
     if checkpoint.optimiser:
         learner.optimiser.restore(checkpoint.optimiser)
@@ -77,12 +77,15 @@ def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = 
     with bar, _denormals_flushed():
         while not checkpoint.finished:
             stretch = learner.steps * recipe.reports // recipe.steps + 1
-            rng, began = np.random.default_rng([plan.seed, TRAINING, stretch]), time.perf_counter()
-            task = plan.arena.task(recipe.lanes, rng, training=True)
-            for part, before in zip(_bytes_of(task), checkpoint.shots_in_flight, strict=False):
+            rng, began = (
+                np.random.default_rng([config.seed, TRAINING, stretch]),
+                time.perf_counter(),
+            )
+            env = config.env_config.make(recipe.num_envs, rng, training=True)
+            for part, before in zip(_bytes_of(env), checkpoint.shots_in_flight, strict=False):
                 part.copy_(before)
-            learner.learn(task, rng, math.ceil(recipe.steps * stretch / recipe.reports))
-            checkpoint.shots_in_flight = _bytes_of(task)
+            learner.learn(env, rng, math.ceil(recipe.steps * stretch / recipe.reports))
+            checkpoint.shots_in_flight = _bytes_of(env)
             _report(checkpoint, learner, run, time.perf_counter() - began)
             bar.set_postfix_str(f"saves {checkpoint.metrics[-1]['save_rate']:.1%}", refresh=False)
             bar.update(min(learner.steps, recipe.steps) - bar.n)
@@ -90,8 +93,10 @@ def train(checkpoint: Checkpoint, run: Path, device: str = "cpu", quiet: bool = 
 
 def publish(checkpoint: Checkpoint, run: Path) -> Score:
     """Write the policy and the report. Gives the policy's score on unseen shots."""
-    plan, network = checkpoint.plan, checkpoint.network()
-    export(network, plan.metadata, plan.arena.task(64, np.random.default_rng(0)), run / POLICY)
+    config, network = checkpoint.config, checkpoint.network()
+    export(
+        network, config.metadata, config.env_config.make(64, np.random.default_rng(0)), run / POLICY
+    )
     result = write_report(checkpoint, network_keeper(network), run / REPORT)
     checkpoint.test_save_rate = result.rate
     checkpoint.save(run)
@@ -99,13 +104,13 @@ def publish(checkpoint: Checkpoint, run: Path) -> Score:
 
 
 def network_keeper(network: QNetwork) -> Keeper:
-    mind = Mind(network)
-    return lambda task: ACTION_SPEEDS[mind.values(task).argmax(axis=1)]
+    agent = StatefulQNetwork(network)
+    return lambda env: ACTION_SPEEDS[agent.values(env).argmax(axis=1)]
 
 
 def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float) -> None:
-    plan, tally, learner.tally = checkpoint.plan, learner.tally, Tally()
-    rate, reached = validate(network_keeper(learner.network), plan)
+    config, tally, learner.tally = checkpoint.config, learner.tally, Tally()
+    rate, reached = validate(network_keeper(learner.network), config)
     earlier = checkpoint.metrics[-1]["seconds"] if checkpoint.metrics else 0.0
     checkpoint.metrics.append(
         {
@@ -124,21 +129,21 @@ def _report(checkpoint: Checkpoint, learner: Learner, run: Path, seconds: float)
     checkpoint.weights = learner.network.state_dict()
     checkpoint.optimiser = learner.optimiser.state
     checkpoint.steps = learner.steps
-    checkpoint.finished = reached or learner.steps >= plan.recipe.steps
+    checkpoint.finished = reached or learner.steps >= config.recipe.steps
     if checkpoint.finished:
         checkpoint.shots_in_flight = []
     checkpoint.save(run)
     write_metrics(checkpoint.metrics, run / METRICS)
 
 
-def validate(keeper: Keeper, plan: Plan) -> tuple[float, bool]:
+def validate(keeper: Keeper, config: RunConfig) -> tuple[float, bool]:
     """The save rate, and whether it is surely at least `plan.until`."""
-    result = score(keeper, plan.arena, _VALIDATION_SHOTS, plan.seed, VALIDATION)
-    if plan.until is None or result.rate < plan.until:
+    result = score(keeper, config.env_config, _VALIDATION_SHOTS, config.seed, VALIDATION)
+    if config.until is None or result.rate < config.until:
         return result.rate, False
-    shots = min(max(_CONFIRMING_SHOTS, round(10 / (1.0001 - plan.until))), 20_000)
-    result = score(keeper, plan.arena, shots, plan.seed, VALIDATION)
-    return result.rate, result.interval[0] >= plan.until or result.saves == shots
+    shots = min(max(_CONFIRMING_SHOTS, round(10 / (1.0001 - config.until))), 20_000)
+    result = score(keeper, config.env_config, shots, config.seed, VALIDATION)
+    return result.rate, result.interval[0] >= config.until or result.saves == shots
 
 
 def write_metrics(rows: list[Metrics], path: Path) -> None:
@@ -159,9 +164,9 @@ def _denormals_flushed() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-def _bytes_of(task: Task) -> list[torch.Tensor]:
+def _bytes_of(env: BatchedEnv) -> list[torch.Tensor]:
     """Views, not copies."""
-    return [torch.from_numpy(each.view(np.uint8)) for each in task.arrays]
+    return [torch.from_numpy(each.view(np.uint8)) for each in env.arrays]
 
 
 def _mean(values: list[float]) -> float:

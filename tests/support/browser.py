@@ -7,7 +7,7 @@ import shutil
 from selenium import webdriver
 from selenium.webdriver import ActionChains
 
-from benchmarks.commands import wait_until
+from tests.support.commands import wait_until
 
 OUTLINE_GREEN, HANDLE_BLUE = (0x3F, 0xB9, 0x50), (0x58, 0xA6, 0xFF)
 _FLAGS = [

@@ -1,4 +1,4 @@
-"""What a learner needs of a simulation: many lanes, each playing one shot after another."""
+"""What a learner needs of a simulation: many environments, each playing one shot after another."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goalie_core.field import SIZE, Floats, Picture, draw_ball, draw_keeper
-from goalie_core.situation import Pitch, Situation
+from goalie_core.situation import Dynamics, Situation
 from goalie_sim.compiled import compiled
 
 Mask = NDArray[np.bool_]
@@ -17,18 +17,18 @@ KEEPER_X, BALL_X, BALL_Y = range(3)
 
 class Observation(NamedTuple):
     frames: Picture
-    """[lanes, 4, 50, 50], oldest first."""
+    """[environments, 4, 50, 50], oldest first."""
     recent: Floats
-    """[lanes, steps]: the mean speed asked for in each of the last steps, newest first."""
+    """[environments, steps]: the mean speed asked for in each of the last steps, newest first."""
 
 
-class Task(Protocol):
-    lanes: int
-    pitch: Pitch
+class BatchedEnv(Protocol):
+    num_envs: int
+    dynamics: Dynamics
     numbers: NDArray[np.intp]
-    """Each lane's own number, which `select` keeps."""
+    """Each environment's own number, which `select` keeps."""
     fresh: Mask
-    """The lanes whose shots have not yet had a step."""
+    """The environments whose shots have not yet had a step."""
 
     @property
     def arrays(self) -> list[NDArray[Any]]:
@@ -39,20 +39,20 @@ class Task(Protocol):
     def situation(self) -> Situation: ...
 
     def step(self, speeds: Floats) -> Floats:
-        """Ask each keeper for a share of its top speed. Gives +1 (save), -1 (goal) or 0."""
+        """Ask each keeper for a fraction of its top speed. Gives +1 (save), -1 (goal) or 0."""
 
-    def places(self) -> tuple[Floats, Floats]:
-        """The ball's x and the keeper's, as shares of the field's width."""
+    def positions(self) -> tuple[Floats, Floats]:
+        """The ball's x and the keeper's, as fractions of the field's width."""
 
-    def select(self, lanes: NDArray[np.intp]) -> Task:
-        """An independent copy of these lanes, as they are now."""
+    def select(self, num_envs: NDArray[np.intp]) -> BatchedEnv:
+        """An independent copy of these environments, as they are now."""
 
-    def restart(self, lanes: Mask) -> None:
-        """Begin a new shot in these lanes."""
+    def reset(self, num_envs: Mask) -> None:
+        """Begin a new shot in these environments."""
 
 
 def draw(positions: Floats, keeper_width: float) -> Picture:
-    """Frames from [lanes, frames, (keeper x, ball x, ball y)] in cells. NaN is no ball."""
+    """Frames from [environments, frames, (keeper x, ball x, ball y)] in cells. NaN is no ball."""
     frames = np.zeros((*positions.shape[:2], SIZE, SIZE), np.uint8)
     _draw(frames, positions, keeper_width)
     return frames
@@ -60,9 +60,9 @@ def draw(positions: Floats, keeper_width: float) -> Picture:
 
 @compiled
 def _draw(frames: Picture, positions: Floats, keeper_width: float) -> None:
-    for lane in range(frames.shape[0]):
+    for index in range(frames.shape[0]):
         for age in range(frames.shape[1]):
-            frame, at = frames[lane, age], positions[lane, age]
+            frame, at = frames[index, age], positions[index, age]
             draw_keeper(frame, at[KEEPER_X], keeper_width)
             if not np.isnan(at[BALL_X]):
                 draw_ball(frame, at[BALL_X], at[BALL_Y])

@@ -91,12 +91,12 @@ def random_table(seed: int) -> RandomTable:
         wall_glow=between(20, 70),
         led=between(170, 240),
         reflections=tuple(map(tuple, spots.tolist())),
-        dropped_share=between(0, 0.05),
-        hiding_share=between(0, 0.02),
+        dropped_fraction=between(0, 0.05),
+        hiding_fraction=between(0, 0.02),
     )
     camera_info = lens if rng.random() < 0.7 else None
     room = replace(
-        room, daylight=between(0, 40), arm=between(0, 70), damaged_share=between(0, 0.005)
+        room, daylight=between(0, 40), arm=between(0, 70), damaged_fraction=between(0, 0.005)
     )
     return RandomTable(truth, room, told, camera_info)
 
@@ -125,8 +125,8 @@ def in_room_light(drawn: RandomTable, seed: int) -> RandomTable:
         things.append(Thing(place, (diameter, diameter), bgr_of(ball), is_round=True))
     spacing = table.rover.marker_spacing
     room = Room(
-        dropped_share=drawn.room.dropped_share,
-        damaged_share=drawn.room.damaged_share,
+        dropped_fraction=drawn.room.dropped_fraction,
+        damaged_fraction=drawn.room.damaged_fraction,
         floor=floor,
         grain=between(0, 0.1),
         line_colour=(40, 40, 40) if min(floor) > 130 else (225, 228, 230),
