@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>goalie</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A DQN goalkeeper: trained in simulation, played by a rover under a camera.</description>
   <maintainer email="maintainers@goalie.example">The goalie maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -8,9 +8,9 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
+from goalie_core.table_file import DEFAULT_TABLE
 from tests.support.commands import goalie
 from tests.support.stand_in import isolate
-from goalie_core.table_file import DEFAULT_TABLE
 
 
 def simulator(name: str, num_envs: int) -> None:
@@ -22,9 +22,7 @@ def simulator(name: str, num_envs: int) -> None:
     for row in actions:
         envs.step(row)
     rate = actions.size / (time.perf_counter() - began)
-    print(
-        f"{name}, {num_envs} environments: {rate / 1e6:.2f} million steps a second, each drawing four frames"
-    )
+    print(f"{name}, {num_envs} environments: {rate / 1e6:.2f} million steps a second")
 
 
 def saves(run: Path, look: str = "plain", seed: int = 0) -> int:

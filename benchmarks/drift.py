@@ -1,6 +1,6 @@
 """Tables that have drifted from their files: record 100 shots, learn from them, and score.
 
-The recording is made by the real nodes, with the simulator alone knowing the drifted figures.
+The recording is made by the real nodes, with the simulator alone knowing the drifted parameters.
 All policies are scored on the same unseen shots of the drifted table.
 """
 
@@ -9,15 +9,15 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.support.commands import Running, goalie
-from tests.support.random_tables import random_table
-from tests.support.stand_in import isolate
 from goalie_core.table import Table
 from goalie_core.table_file import update_table
-from goalie_sim.env_config import EnvConfig
 from goalie_learning.checkpoint import load_checkpoint
 from goalie_learning.evaluation import learned_keeper, score
 from goalie_policy.policy_file import Policy
+from goalie_sim.env_config import EnvConfig
+from tests.support.commands import Running, goalie
+from tests.support.random_tables import random_table
+from tests.support.stand_in import isolate
 
 SHOTS = 10_000
 
@@ -28,7 +28,7 @@ DRIFTS = [
     {"delay": 1.8, "speed": 1.3},
     {"lag": 1.5, "delay": 1.4, "top_speed": 0.85, "speed": 1.2, "restitution": 0.8},
 ]
-"""Factors on the file's figures."""
+"""Factors on the file's parameters."""
 
 
 def drifted(table: Table, factors: dict[str, float]) -> Table:
@@ -55,8 +55,8 @@ def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
     keeper = [*sim, "--table", folder / "filed.yaml", "--policy", folder / "old/policy.onnx"]
     with closing(Running([*keeper, "--nodes", "perception,policy,drive"], folder / "log")):
         goalie(*sim, "--table", true_file, "--nodes", "simulator", "--record", folder / "bag")
-    lessons = ["--from", folder / "old", "--bag", folder / "bag"]
-    goalie("train", "--table", folder / "filed.yaml", *lessons, "--out", folder / "new")
+    fine_tuning = ["--from", folder / "old", "--bag", folder / "bag"]
+    goalie("train", "--table", folder / "filed.yaml", *fine_tuning, "--out", folder / "new")
 
     rates = {}
     for name in ("old", "new", "true"):
@@ -71,7 +71,7 @@ def run_table(seed: int, factors: dict[str, float], folder: Path) -> None:
     print(
         f"table {seed}, {factors}: old policy {rates['old']:.2%}, "
         f"after 100 shots {rates['new']:.2%}, "
-        f"trained on the true figures {rates['true']:.2%}, "
+        f"trained on the true parameters {rates['true']:.2%}, "
         f"which took {needed:,.0f} shots to come within a point",
         flush=True,
     )

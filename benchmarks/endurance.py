@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from tests.support.commands import Running
 from benchmarks.latency import PORT
-from tests.support.stand_in import isolate
 from goalie_core.table_file import DEFAULT_TABLE
+from tests.support.commands import Running
+from tests.support.stand_in import isolate
 
 Memory = dict[str, list[float]]
 

@@ -1,7 +1,7 @@
 """Kill, freeze and restart each of the robot's nodes with the rover at full speed.
 
 A kill happens under one launcher, which must name the node. For a restart the node has a launcher
-of its own, as on a second machine, so that nothing but the drive's watchdog can stop the rover.
+of its own, as on a second machine, so that only the drive or its guard can stop the rover.
 """
 
 import argparse
@@ -18,10 +18,10 @@ from pathlib import Path
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
 
-from tests.support.commands import Running, wait_until
-from tests.support.stand_in import StandIn, isolate
 from goalie.graph.nodes import MODULES
 from goalie_core.table_file import INFRARED_TABLE, load_table, update_table
+from tests.support.commands import Running, wait_until
+from tests.support.stand_in import StandIn, isolate
 
 INPUTS = ("camera", "perception", "policy")
 NODES = (*INPUTS, "drive", "page", "recorder")
@@ -74,7 +74,7 @@ class Trial:
         if self.victim in ("page", "recorder"):
             return self._longest_gap(began)
         self._check_disarmed(thawed)
-        return self._seconds_to_zero(thawed if self.victim == "drive" else began)
+        return self._seconds_to_zero(began)
 
     def restart(self) -> float:
         others = self.launch([name for name in NODES[1:] if name != self.victim], arm=True)
@@ -147,9 +147,8 @@ class Trial:
 
 
 def _measured(victim: str, fault: str) -> str:
-    if victim == "drive":
-        return "from thawing to zero" if fault == "freeze" else "to the launcher's zero"
-    return "to zero" if victim in INPUTS or fault == "kill" else "that a moving command stood"
+    stops = victim in (*INPUTS, "drive") or fault == "kill"
+    return "to zero" if stops else "that a moving command stood"
 
 
 def main() -> None:
@@ -165,12 +164,13 @@ def main() -> None:
     for victim, fault in itertools.islice(kinds, arguments.trials):
         with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
             results[victim, fault].append(getattr(Trial(victim, Path(folder), stack), fault)())
+        print(f"{fault} {victim}: {1000 * results[victim, fault][-1]:.0f} ms", file=sys.stderr)
     for (victim, fault), seconds in results.items():
         each = ", ".join(f"{1000 * value:.0f}" for value in sorted(seconds))
         print(f"{fault} {victim}, ms {_measured(victim, fault)}: {each}")
-    living = [value for (victim, _), each in results.items() if victim != "drive" for value in each]
-    late = sum(value > PROMISE for value in living)
-    print(f"{late} of {len(living)} faults that the drive outlived took over {PROMISE} s")
+    times = [value for each in results.values() for value in each]
+    late = sum(value > PROMISE for value in times)
+    print(f"{len(times) - late} of {len(times)} faults were dealt with in {PROMISE} s")
     sys.exit(late > 0)
 
 

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from benchmarks.latency import enlarged
-from tests.support.random_tables import in_room_light, random_table
 from goalie_core.field import Picture
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_perception.pipeline import Perception
 from goalie_sim.room import Room
 from goalie_sim.world import World
+from tests.support.random_tables import in_room_light, random_table
 
 SIZES = [(640, 480), (1920, 1080)]
 TABLES_A_SIZE, SHOTS = 5, 4

@@ -17,13 +17,13 @@ import aiohttp
 import numpy as np
 import psutil
 
-from tests.support.stand_in import StandIn, isolate
 from goalie.graph.launcher import command_line
 from goalie.graph.nodes import robot_graph
 from goalie.graph.options import RobotOptions
 from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
+from tests.support.stand_in import StandIn, isolate
 
 PORT = 8659
 ROLES = ["perception", "policy", "drive"]
@@ -125,8 +125,8 @@ def main() -> None:
         browse(arguments.port, arguments.browse)
     isolate(90)
     table, seconds = load_table(DEFAULT_TABLE), arguments.seconds
+    use_profile(LARGE_IMAGES)  # for the stand-in camera, as the docs advise for a real one
     if arguments.full_hd:
-        use_profile(LARGE_IMAGES)  # for the stand-in camera, as the docs advise for a real one
         compare("1920x1080 at 60 fps", enlarged(table, (1920, 1080), 60), seconds, 1, extras=False)
     else:
         compare("640x480 at 30 fps", table, seconds, arguments.rounds, extras=True)

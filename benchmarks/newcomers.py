@@ -11,11 +11,11 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from tests.support.commands import Running, goalie, wait_until
-from tests.support.stand_in import StandIn, isolate
 from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_drive.driver import STALE_AFTER
+from tests.support.commands import Running, goalie, wait_until
+from tests.support.stand_in import StandIn, isolate
 
 BARE_NODE = """
 import rclpy

@@ -6,12 +6,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.commands import Running, goalie
-from tests.support.random_tables import random_table
-from tests.support.stand_in import StandIn, isolate
 from benchmarks.transfer import reference_saves
 from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table_file import update_table
+from tests.support.commands import Running, goalie
+from tests.support.random_tables import random_table
+from tests.support.stand_in import StandIn, isolate
 
 
 def afternoon(seed: int, shots: int, folder: Path) -> None:

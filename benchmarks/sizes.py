@@ -12,12 +12,12 @@ from pathlib import Path
 from geometry_msgs.msg import PoseStamped
 from rclpy.qos import qos_profile_sensor_data
 
-from tests.support.commands import Running, goalie, wait_until
 from benchmarks.latency import PORT, enlarged
-from tests.support.stand_in import Peer, StandIn, isolate
 from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
 from goalie_core.wire import seconds
 from goalie_policy.policy_file import SHIPPED_POLICY
+from tests.support.commands import Running, goalie, wait_until
+from tests.support.stand_in import Peer, StandIn, isolate
 
 COMMANDS = {
     "sim --fast --shots {n}": 10,

@@ -18,13 +18,12 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 
-from tests.support.commands import goalie
 from goalie_core.field import ACTION_SPEEDS
-from goalie_sim.env_config import TRAINING, EnvConfig
 from goalie_learning.checkpoint import load_checkpoint
-from goalie_learning.config import make_config
-from goalie_learning.run import validate
+from goalie_learning.evaluation import validate
+from goalie_sim.env_config import TRAINING, EnvConfig
 from goalie_sim.envs import GoalieEnv
+from tests.support.commands import goalie
 
 TARGET = 0.98
 GIVE_UP_AFTER = 150.0
@@ -32,7 +31,7 @@ CHECK_EVERY = 0.5
 
 SETTINGS = {
     DQN: {
-        "environments": 64,
+        "num_envs": 64,
         "learning_rate": 2e-3,
         "buffer_size": 20_000,
         "learning_starts": 1000,
@@ -45,7 +44,7 @@ SETTINGS = {
         "exploration_final_eps": 0.03,
     },
     PPO: {
-        "environments": 64,
+        "num_envs": 64,
         "learning_rate": 1e-3,
         "n_steps": 8,
         "batch_size": 128,
@@ -74,7 +73,7 @@ class PaperFeatures(BaseFeaturesExtractor):
         return self.layers(observations)
 
 
-class Lanes(DummyVecEnv):
+class BatchedVecEnv(DummyVecEnv):
     """Gives Stable-Baselines3 the vectorised simulator, so that stepping costs it nothing."""
 
     def __init__(self, num_envs: int, seed: int):
@@ -93,7 +92,7 @@ class Lanes(DummyVecEnv):
 class Stopwatch(BaseCallback):
     def __init__(self, seed: int, limit: float):
         super().__init__()
-        self._config, self._limit = make_config({}, None, seed=seed, until=TARGET), limit
+        self._seed, self._limit = seed, limit
         self.seconds, self.rate, self._since = 0.0, 0.0, time.perf_counter()
 
     def _on_step(self) -> bool:
@@ -104,7 +103,7 @@ class Stopwatch(BaseCallback):
         def keeper(env):
             return ACTION_SPEEDS[self.model.predict(env.observe().frames, deterministic=True)[0]]
 
-        self.rate, reached = validate(keeper, self._config)
+        self.rate, reached = validate(keeper, EnvConfig(), self._seed, TARGET)
         self._since = time.perf_counter()
         return not reached and self.seconds < self._limit
 
@@ -116,22 +115,17 @@ def time_baseline(algorithm, seed: int, limit: float = GIVE_UP_AFTER, **changes)
         "net_arch": [],
         "optimizer_kwargs": {"fused": True},
     }
-    num_envs = Lanes(settings.pop("environments"), seed)
-    model = algorithm(
-        "CnnPolicy", num_envs, policy_kwargs=network, seed=seed, device="cpu", **settings
-    )
+    envs = BatchedVecEnv(settings.pop("num_envs"), seed)
+    model = algorithm("CnnPolicy", envs, policy_kwargs=network, seed=seed, device="cpu", **settings)
     model.learn(10**7, callback=(stopwatch := Stopwatch(seed, limit)))
     return stopwatch
 
 
-def time_goalie(seed: int, *flags: str) -> tuple[float, float]:
-    """The seconds spent training, and those of the whole command."""
+def time_goalie(seed: int, *flags: str) -> float:
     with tempfile.TemporaryDirectory() as out:
-        whole, _ = goalie(
-            "train", "--task", "paper", "--until", TARGET, "--seed", seed, "--out", out, *flags
-        )
+        goalie("train", "--task", "paper", "--until", TARGET, "--seed", seed, "--out", out, *flags)
         last = load_checkpoint(Path(out)).metrics[-1]
-    return (last["seconds"], whole) if last["save_rate"] >= TARGET else (np.inf, np.inf)
+    return last["seconds"] if last["save_rate"] >= TARGET else np.inf
 
 
 def main() -> None:
@@ -141,15 +135,15 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # as goalie does for itself
     time_goalie(99, "--network", "paper", "--set", "steps=1000")  # Numba compiles on first use
-    time_goalie(99)
+    time_goalie(99, "--set", "steps=1000")
     times: dict[str, list[float]] = {}
     for seed in seeds:  # in turns, so that all meet the same machine
         row = {
             f"Stable-Baselines3 {each.__name__}": time_baseline(each, seed).seconds
             for each in SETTINGS
         }
-        row["goalie"], row["goalie, the whole command"] = time_goalie(seed)
-        row["goalie, the paper's network"], _ = time_goalie(seed, "--network", "paper")
+        row["goalie, the paper's network"] = time_goalie(seed, "--network", "paper")
+        row["goalie, engineered features"] = time_goalie(seed)
         for name, seconds in row.items():
             times.setdefault(name, []).append(seconds)
     medians = {name: statistics.median(seconds) for name, seconds in times.items()}

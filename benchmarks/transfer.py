@@ -1,7 +1,7 @@
 """From an unseen table to saved shots: calibrate, train and play, by pictures and commands alone.
 
 Every keeper on a table meets the same shots. The reference is an interceptor that is given the
-true figures and exact positions, but has the same delay, frame rate, motors and drive.
+true parameters and exact positions, but has the same delay, frame rate, motors and drive.
 Each table is built twice, for infra-red and for room light, and each is calibrated by itself.
 """
 
@@ -17,14 +17,13 @@ import cv2
 import numpy as np
 import torch
 
-from tests.support.random_tables import RandomTable, in_room_light, random_table
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
 from goalie.studies.match import Keeper, learned_keeper, play
-from goalie_core.errors import GoalieError
 from goalie_core.situation import Situation
 from goalie_core.table import Table
 from goalie_drive.driver import Driver
+from goalie_learning.checkpoint import Checkpoint
 from goalie_learning.config import make_config
 from goalie_learning.run import POLICY, begin, publish, train
 from goalie_perception.pipeline import Sighting
@@ -33,37 +32,30 @@ from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import Script, chase, intercept
 from goalie_sim.table_env import dynamics_of
 from goalie_sim.world import World
+from tests.support.bystander import Bystander
+from tests.support.random_tables import RandomTable, in_room_light, random_table
 
-IN_COLOUR = "learned, colour"
-KEEPERS = [IN_COLOUR, "learned", "learned, picture", "interceptor", "paper's method", "chasing"]
-
-
-class Bystander:
-    """A guide for a calibration that needs nobody."""
-
-    def tell(self, news: str) -> None: ...
-
-    def show(self, table: Table) -> None: ...
-
-    def object_to(self, fault: str) -> None:
-        raise GoalieError(fault)
-
-    def confirm_motion(self) -> None: ...
-
-    def wait_for(self, request: str) -> None:
-        raise AssertionError(f"calibration asked: {request}")
+IN_COLOUR, PAPERS_PIPELINE = "learned, colour", "the paper's pipeline"
+KEEPERS = [
+    *(IN_COLOUR, "learned, infra-red", "scripted interceptor"),
+    *("the paper's network", PAPERS_PIPELINE),
+]
 
 
-def trained(table: Table | None, folder: Path) -> Policy:
+def trained(folder: Path, parent: Checkpoint | None = None, **keys) -> Checkpoint:
     torch.set_num_threads(1)
-    checkpoint = begin(make_config({}, None, table=table), None, folder)
-    train(checkpoint, folder, quiet=True)
-    publish(checkpoint, folder)
-    return Policy(folder / POLICY)
+    config = make_config({}, parent and parent.config, **keys)
+    return publish(train(begin(config, parent, folder), folder, quiet=True), folder)
+
+
+def papers_policy(folder: Path) -> Path:
+    """Its network and its recipe on its task, then its switch to the rich look."""
+    trained(folder / "rich", trained(folder / "plain", method="paper"), look="rich")
+    return folder / "rich" / POLICY
 
 
 def scripted_keeper(script: Script, table: Table, driver: Driver) -> Keeper:
-    """On the camera's positions and the calibrated figures, with the ball's speed smoothed."""
+    """On the camera's positions and the calibrated parameters, with the ball's speed smoothed."""
     dynamics, velocity = dynamics_of(table), np.zeros(2)
 
     def keeper(sighting: Sighting, now: float) -> float | None:
@@ -126,8 +118,8 @@ def match(drawn: RandomTable, table: Table, player: Policy | Script, seed: int, 
     }
 
 
-def run_table(job: tuple[int, int, Path]) -> dict:
-    seed, shots, scratch = job
+def run_table(job: tuple[int, int, Path, Path]) -> dict:
+    seed, shots, scratch, paper = job
     cv2.setNumThreads(1)
     drawn = random_table(seed)
     lit = in_room_light(drawn, seed)
@@ -137,7 +129,7 @@ def run_table(job: tuple[int, int, Path]) -> dict:
         for each, world in zip((drawn, lit), worlds, strict=True)
     )
     began = time.perf_counter()
-    policy = trained(table, scratch / str(seed))
+    trained(scratch / str(seed), table=table)
     result = {
         "table": seed,
         "calibration_seconds": max(world.now for world in worlds),
@@ -145,10 +137,11 @@ def run_table(job: tuple[int, int, Path]) -> dict:
         "training_seconds": time.perf_counter() - began,
         "reference": reference_saves(drawn.truth, seed, shots),
     }
+    trained(scratch / f"{seed}-cnn", table=table, architecture="paper")
+    policy, cnn = (Policy(scratch / name / POLICY) for name in (str(seed), f"{seed}-cnn"))
     result[IN_COLOUR] = match(lit, lit_table, policy, seed, shots)
-    players = [policy, policy, intercept, Policy(scratch / "paper" / POLICY), chase]
-    for name, player in zip(KEEPERS[1:], players, strict=True):
-        way = "picture" if "picture" in name else "markers"
+    for name, player in zip(KEEPERS[1:], [policy, intercept, cnn, Policy(paper)], strict=True):
+        way = "picture" if name == PAPERS_PIPELINE else "markers"
         result[name] = match(drawn, table.replace(camera={"perception": way}), player, seed, shots)
     print(json.dumps(result), flush=True)
     return result
@@ -156,15 +149,15 @@ def run_table(job: tuple[int, int, Path]) -> dict:
 
 def summarise(results: list[dict], shots: int) -> None:
     print(f"\n{len(results)} tables, {shots} shots for each keeper on each")
-    print(f"{'keeper':<20}{'saved':>8}   share of the reference's saves: median, worst")
+    print(f"{'keeper':<24}{'saved':>8}   of the reference's saves: median, worst")
     print(
-        f"{'reference':<20}{statistics.mean(each['reference'] for each in results) / shots:>8.1%}"
+        f"{'reference':<24}{statistics.mean(each['reference'] for each in results) / shots:>8.1%}"
     )
     for name in KEEPERS:
-        speed_fractions = [each[name]["saves"] / each["reference"] for each in results]
+        fractions = [each[name]["saves"] / each["reference"] for each in results]
         rate = statistics.mean(each[name]["saves"] for each in results) / shots
-        print(
-            f"{name:<20}{rate:>8.1%}   {statistics.median(speed_fractions):.1%}, {min(speed_fractions):.1%}"
+        median, worst = statistics.median(fractions), min(fractions)
+        print(f"{name:<24}{rate:>8.1%}   {median:.1%}, {worst:.1%}")
         )
     for key in ("calibration_seconds", "calibration_wall_speed", "training_seconds"):
         print(f"worst {key}: {max(each[key] for each in results):.2f}")
@@ -184,11 +177,12 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=20)
     parser.add_argument("--shots", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--paper", type=Path, help="the paper's policy, which takes an hour to make")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        trained(None, Path(scratch) / "paper")
+        paper = arguments.paper or papers_policy(Path(scratch))
         seeds = range(arguments.first, arguments.first + arguments.tables)
-        jobs = [(seed, arguments.shots, Path(scratch)) for seed in seeds]
+        jobs = [(seed, arguments.shots, Path(scratch), paper) for seed in seeds]
         with multiprocessing.get_context("spawn").Pool(arguments.jobs) as pool:
             summarise(pool.map(run_table, jobs, chunksize=1), arguments.shots)
 

@@ -9,10 +9,10 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from tests.support.commands import Running, wait_until
-from tests.support.stand_in import isolate
 from goalie_core.table_file import DEFAULT_TABLE, INFRARED_TABLE, load_table, update_table
 from tests.support.browser import Browser
+from tests.support.commands import Running, wait_until
+from tests.support.stand_in import isolate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -19,8 +19,6 @@ from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import CameraInfo, Image, Joy
 
-from tests.support.commands import wait_until
-from tests.support.stand_in import Peer, StandIn
 from goalie.bags.footage import footage
 from goalie.bags.format import typestore
 from goalie.bags.reader import Bag
@@ -35,6 +33,8 @@ from goalie_core.wire import seconds
 from goalie_learning.checkpoint import load_checkpoint
 from goalie_policy.policy_file import SHIPPED_POLICY
 from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data
+from tests.support.commands import wait_until
+from tests.support.stand_in import Peer, StandIn
 from tests.test_stored_formats import MCAP
 
 RECORDED = "/goalie/recorded/"
@@ -77,6 +77,7 @@ def test_a_recording_is_a_standard_compressed_bag_with_every_frame(bag):
         "image_raw/compressed",
         "observation",
         "rover_pose",
+        "ball",
         "action",
         "applied_action",
         "command",
@@ -263,7 +264,7 @@ def test_replays_feed_the_nodes_and_neither_they_nor_a_simulation_move_an_armed_
         sim = start("sim", "--shots", 2)
         with started(replay_graph(ReplayOptions(bag=str(bag)))) as nodes:
             assert nodes["player"].wait() == 0
-        assert "score 2/" in capfd.readouterr().out, "of three, a busy machine may cost one"
+        assert "score 3/3" in capfd.readouterr().out
 
         # As `ros2 bag play` does: every topic in the bag, under its own name.
         actions, stored = [], list(Bag(bag).messages())
@@ -322,7 +323,7 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
     assert found.ball.speed == pytest.approx((0.8, 2), abs=0.15)
     assert re.search(r"lag \(s\) +0.100 -> 0.[12]", said)
     assert told.read_bytes() == DEFAULT_TABLE.read_bytes()
-    _, _, rewards, ended, _ = load_checkpoint(tmp_path / "run").real_steps
+    _, _, rewards, ended, _ = load_checkpoint(tmp_path / "run").recorded_transitions
     assert ended.sum() == 60
     assert (rewards[ended] > 0).any()
     assert (rewards[~ended] <= 0).all()

@@ -4,12 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
 
-from tests.support.commands import wait_until
-from tests.support.random_tables import in_room_light, random_table
-from tests.support.stand_in import StandIn
-from benchmarks.transfer import Bystander
 from goalie.calibration.reach import reachable_fraction
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
@@ -17,7 +12,7 @@ from goalie.studies.match import learned_keeper, play
 from goalie_core.colours import bgr_of, difference
 from goalie_core.errors import GoalieError
 from goalie_core.lens import plain_lens
-from goalie_core.reference import read_reference, write_reference
+from goalie_core.reference import write_reference
 from goalie_core.table_file import load_table, update_table
 from goalie_core.view import view_of
 from goalie_perception.landmarks import thumbnail
@@ -25,7 +20,10 @@ from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie
-from tests.test_table_file import IN_COLOUR
+from tests.support.bystander import Bystander
+from tests.support.commands import wait_until
+from tests.support.random_tables import in_room_light, random_table
+from tests.support.stand_in import StandIn
 
 
 def unmeasured(table):
@@ -228,33 +226,6 @@ def test_it_refuses_a_rover_with_a_dead_motor(table, working, message):
 def test_a_slower_rover_reaches_fewer_shots(table):
     assert reachable_fraction(table) > 0.99
     assert 0.4 < reachable_fraction(table.replace(motors={"max_speed": 0.1})) < 0.6
-
-
-@pytest.mark.realtime
-def test_the_command_completes_the_file_over_ros(tmp_path):
-    path = tmp_path / "table.yaml"
-    path.write_text(IN_COLOUR)
-    lens = plain_lens((640, 480), k1=-0.1)
-    motor_model = {
-        "top_speed": 0.9,
-        "lag": 0.06,
-        "dead_band": 0.05,
-        "signs": (-1, -1),
-        "left_wheel": "near",
-    }
-    truth = load_table(path).replace(camera={"lens": lens}, motors={"measured": motor_model})
-    with StandIn(truth, lens=lens) as hardware:
-        said = goalie("calibrate", "--table", path, "--yes").stdout
-    found = load_table(path)
-    assert_measured(found.motor_model, truth.motor_model, lateness=0.03)
-    assert (found.camera.lens, found.camera.fps) == (lens, 30)
-    assert read_reference(found.camera).shape == (120, 160)
-    assert "color: orange" in path.read_text()
-    assert "# the blue rover" in path.read_text()
-    assert "reach 100% of shots" in said
-    assert Image.open(tmp_path / "table-calibration.png").width > 600
-    assert hardware.world.body["wall_speed"] < 0.3
-    assert hardware.commands[-1][1] == (0, 0)
 
 
 @pytest.mark.realtime

@@ -10,27 +10,27 @@ from hypothesis import strategies as st
 from PIL import Image
 from sensor_msgs.msg import Joy
 
-from tests.support.stand_in import Peer
 from goalie.bags.recording import read_recording
-from goalie.studies.lecture import flawed
+from goalie.studies.lecture import Lecture, flawed
 from goalie.studies.match import learned_keeper as table_keeper
 from goalie.studies.match import play
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
 from goalie_core.table_file import DEFAULT_TABLE
-from goalie_sim.env_config import EnvConfig
+from goalie_learning.config import imitation_config, make_config
 from goalie_learning.evaluation import learned_keeper, score
 from goalie_learning.imitation.augmentation import Augmenter
 from goalie_learning.imitation.experts import from_function, from_keeper, load_expert
-from goalie_learning.imitation.rollouts import RolloutCollector
 from goalie_learning.imitation.loop import imitate, mixture_weights, simulated_rounds
+from goalie_learning.imitation.rollouts import RolloutCollector
 from goalie_learning.imitation.settings import ACTIVE, Imitation
-from goalie_learning.networks import centres_of_light
-from goalie_learning.config import imitation_config, make_config
-from goalie_learning.run import begin, network_keeper, publish, train
+from goalie_learning.networks import network_keeper
+from goalie_learning.run import begin, publish, train
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_sim.env_config import EnvConfig
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie
+from tests.support.stand_in import Peer
 
 CHASER = """
 def expert(frames, situation):
@@ -59,7 +59,7 @@ def rate(checkpoint):
 
 @pytest.mark.parametrize("method", ["bc", "smile", "searn"])
 def test_each_method_makes_a_policy_file_that_saves(method, tmp_path):
-    publish(imitated(method, {}), tmp_path)
+    publish(imitated(method, {"validation_shots": 100}), tmp_path)
     assert score(learned_keeper(Policy(tmp_path / "policy.onnx")), EnvConfig(), 2000, 1).rate >= 0.9
     assert f"Imitation by {method}" in (tmp_path / "report.html").read_text()
 
@@ -97,7 +97,7 @@ def test_dagger_labels_the_states_that_the_learner_visits():
     )
     [shot] = collector.gather(EnvConfig().make(1, np.random.default_rng(0)), [goes_left], [1.0])
     assert (shot.labels.argmax(axis=1) == 6).all()
-    assert asked == pytest.approx(centres_of_light(shot.frames)[:, -1, 0], abs=1e-3)
+    assert asked == pytest.approx(shot.positions[:, -1, 0], abs=1e-3)
     assert asked[-1] == 6.5 < asked[0]
 
 
@@ -116,7 +116,7 @@ def test_augmented_labels_steer_back_and_cut_trajectories_share_out_the_frames()
     augmenter = Augmenter(shots)
     copies = [augmenter.perturbed(shot, rng) for shot in shots]
     shifts = [
-        np.diff([centres_of_light(each.frames)[-1, -1, 0] for each in pair])[0]
+        np.diff([each.positions[-1, -1, 0] for each in pair])[0]
         for pair in zip(shots, copies, strict=True)
     ]
     speeds = np.array([copy.labels[-1] @ ACTION_SPEEDS for copy in copies])
@@ -149,17 +149,19 @@ def test_an_lstm_plays_a_table_through_the_player_that_carries_its_state(table, 
 
 def test_q_learning_passes_a_flawed_teacher_without_first_collapsing(tmp_path):
     pupil = imitated("dagger", {"rounds": 4}, from_keeper(flawed))
-    run = begin(make_config({"steps": 300_000, "reports": 30}, pupil.config), pupil, tmp_path)
-    train(run, tmp_path, quiet=True)
+    run = train(
+        begin(make_config({"steps": 300_000, "reports": 30}, pupil.config), pupil, tmp_path),
+        tmp_path,
+        quiet=True,
+    )
     rates = [row["save_rate"] for row in run.metrics]
     assert 0.7 < rates[0] < 0.95
     assert min(rates) > rates[0] - 0.05
     assert rate(run) > 0.99
 
 
-def test_it_learns_from_a_recording_of_driving_by_hand_and_says_when_there_is_none(
-    start, table, tmp_path
-):
+@pytest.mark.realtime
+def test_it_learns_from_a_recording_of_driving_by_hand(start, table, tmp_path):
     """The hand is scripted: it takes over at half speed whenever a shot is in play."""
     hand = Peer("hand")
     stick = hand.node.create_publisher(Joy, "/goalie/lesson/joy", 1)
@@ -194,7 +196,9 @@ def test_it_learns_from_a_recording_of_driving_by_hand_and_says_when_there_is_no
         "--set",
         "updates=100",
         "--set",
-        "augment=0",
+        "augment=1",
+        "--set",
+        "validation_shots=10",
         "--method",
     ]
     for method in ("bc", "dagger"):
@@ -203,6 +207,9 @@ def test_it_learns_from_a_recording_of_driving_by_hand_and_says_when_there_is_no
         speeds = np.abs(keeper(EnvConfig(table).make(100, np.random.default_rng(0))))
         assert (speeds == 0.5).mean() > 0.8
 
+
+def test_a_recording_without_driving_by_hand_is_refused(tmp_path):
+    words = ["imitate", "--method"]
     goalie(
         "sim",
         "--view",
@@ -229,3 +236,10 @@ def test_the_lecture_answers_every_question_with_a_plot(tmp_path):
         [10.6, 20.7, 41, 81], rel=0.06
     )
     assert Image.open(tmp_path / "lecture.png").width == 1120
+
+
+def test_the_lectures_learners_learn():
+    curves = Lecture(seed=0, scale=0.4).warm_start()
+    (_, first), *_, (_, last) = curves["from scratch"]
+    assert first < 0.5 < 0.9 < last
+    assert curves["from a brief DAgger"][0][1] > 0.8

@@ -24,3 +24,13 @@ def test_a_package_imports_only_those_below_it_and_declares_them(folder):
 
 def test_the_top_package_has_no_loose_modules():
     assert {path.name for path in (ROOT / "goalie").glob("*.py")} == {"__init__.py", "__main__.py"}
+
+
+def test_tests_do_not_import_benchmarks_and_nothing_else_imports_either():
+    def importers(names, *folders):
+        pattern = re.compile(rf"^\s*(from|import) ({names})\b", re.MULTILINE)
+        files = (path for folder in folders for path in (ROOT / folder).rglob("*.py"))
+        return [path.name for path in files if pattern.search(path.read_text())]
+
+    assert "conftest.py" in importers("tests", "tests")
+    assert not importers("benchmarks", "tests") + importers("benchmarks|tests", "goalie", "src")

@@ -11,13 +11,13 @@ import gpiozero
 import pytest
 from gpiozero.pins.mock import MockFactory, MockPWMPin
 
-from tests.support.commands import wait_until
-from tests.support.stand_in import StandIn
 from goalie_core.errors import GoalieError
 from goalie_core.table import Camera, Motors
 from goalie_drive.gpio_motors import GpioMotors
 from goalie_perception.camera_node import open_webcam
 from tests.conftest import goalie
+from tests.support.commands import wait_until
+from tests.support.stand_in import StandIn
 
 
 class Arduino:

@@ -11,11 +11,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.commands import Running, wait_until
 from goalie_core import network
 from goalie_core.errors import GoalieError
 from goalie_core.network import LARGE_IMAGES, OPEN_NETWORK, configured
 from goalie_core.table_file import INFRARED_TABLE
+from tests.support.commands import Running, wait_until
 
 RANGE, PROFILE = "ROS_AUTOMATIC_DISCOVERY_RANGE", "FASTDDS_DEFAULT_PROFILES_FILE"
 SOURCED = {"ROS_VERSION": "2", RANGE: "SUBNET", "ROS_DOMAIN_ID": "42"}

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from goalie.cli.arguments import COMMANDS, parser
+from goalie.cli import COMMANDS, parser
+from goalie_learning.imitation.settings import Imitation
+from goalie_learning.recipes import Recipe
 from tests.conftest import goalie
 
 ROOT = Path(__file__).parents[1]
@@ -41,13 +43,30 @@ def test_each_commands_help_ends_with_an_example_that_parses(name, capsys):
     with pytest.raises(SystemExit):
         parser().parse_args([name, "--help"])
     example = capsys.readouterr().out.splitlines()[-1].removeprefix("example: goalie ")
-    assert parser().parse_args(example.split()).handler == COMMANDS[name].handler
+    assert parser().parse_args(example.split()).command.__name__ == f"goalie.cli.{name}"
+
+
+def test_the_version_is_the_changelogs_and_every_packages():
+    version = goalie("--version").stdout.split()[1]
+    assert re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == version
+    for path in [
+        ROOT / "package.xml",
+        *ROOT.glob("src/*/package.xml"),
+        *ROOT.glob("src/*/setup.py"),
+    ]:
+        assert version in path.read_text(), path
+
+
+def test_the_reference_lists_every_setting():
+    reference = (ROOT / "docs/reference.md").read_text()
+    keys = {*Recipe.model_fields, *Imitation.model_fields} - {"method"}
+    assert not [key for key in keys if f"`{key}`" not in reference]
 
 
 def test_help_loads_no_library():
     command = [sys.executable, "-X", "importtime", "-m", "goalie", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "goalie.cli.arguments" in imports
+    assert "goalie.cli.flags" in imports
     assert not re.search(r"\| +(numpy|pydantic|cv2|rclpy)$", imports, re.MULTILINE)
 
 

@@ -9,11 +9,11 @@ import pytest
 from selenium.webdriver import Keys
 from sensor_msgs.msg import Joy
 
-from tests.support.commands import wait_until
-from tests.support.stand_in import StandIn
 from goalie.bags.reader import Bag
 from goalie_core.table_file import DEFAULT_TABLE
 from tests.support.browser import Browser, address
+from tests.support.commands import wait_until
+from tests.support.stand_in import StandIn
 
 pytestmark = pytest.mark.realtime
 
@@ -31,12 +31,12 @@ def test_it_shows_play_and_takes_a_shot_even_when_its_port_is_taken(browser, sta
 
     browser.keys().send_keys(Keys.SPACE).perform()
     browser.wait_for("state", "disarmed")
+    shots = sim.output.count("score") + 1
+    sim.wait_for(f"shot {shots}:")
     browser.drag((170, 240), (150, 400))  # down the left wall, past a keeper that cannot move
-    sim.wait_for(": goal")
-    time.sleep(1)
-    shots = sim.output.count("score")
-    time.sleep(3)
-    assert sim.output.count("score") == shots, "the simulator leaves the shooting to the person"
+    sim.wait_for(f"shot {shots + 1}: goal")
+    time.sleep(3.5)
+    assert sim.output.count("score") == shots + 1, "the simulator leaves the shooting to the person"
     wait_until(lambda: browser.find_elements("css selector", "#recent .goal"))
 
     browser.become_a_phone()

@@ -1,28 +1,38 @@
 """The page during calibration, in a real browser."""
 
 import asyncio
+import re
 
 import aiohttp
 import numpy as np
 import pytest
+from PIL import Image
 from selenium.webdriver import Keys
 
-from tests.support.commands import wait_until
-from tests.support.stand_in import StandIn, raw_image
 from goalie_core.colours import bgr_of, difference
+from goalie_core.lens import plain_lens
+from goalie_core.reference import read_reference
 from goalie_core.table_file import load_table
 from tests.support.browser import HANDLE_BLUE, OUTLINE_GREEN, address
+from tests.support.commands import wait_until
+from tests.support.stand_in import StandIn, raw_image
+from tests.test_calibration import assert_measured
+from tests.test_table_file import IN_COLOUR
 
 pytestmark = pytest.mark.realtime
 
 
-def test_bad_corners_are_asked_for_again_and_those_on_the_page_are_the_ones_written(
-    browser, start, table, write_table
+def test_bad_corners_are_asked_for_again_and_the_file_is_completed_with_those_on_the_page(
+    browser, start, tmp_path
 ):
-    far_left, far_right, near_right, near_left = table.camera.corners.pixels
+    path, lens = tmp_path / "table.yaml", plain_lens((640, 480), k1=-0.1)
+    path.write_text(IN_COLOUR)
+    measured = {"top_speed": 0.9, "lag": 0.06, "signs": (-1, -1), "left_wheel": "near"}
+    truth = load_table(path).replace(camera={"lens": lens}, motors={"measured": measured})
+    path.write_text(re.sub(r"  corners: .*\n", "", IN_COLOUR))
+    far_left, far_right, near_right, near_left = truth.camera.corners.pixels
     short = [(x, y - 37) for x, y in (near_right, near_left)]  # 11 cm before the rover's line
-    path = write_table(table.replace(camera={"corners": None}, motors={"measured": None}))
-    with StandIn(table) as hardware:
+    with StandIn(truth, lens=lens) as hardware:
         calibrating = start("calibrate", "--table", path)
         browser.get(address(calibrating))
         browser.wait_for("state", "waiting for you")
@@ -45,16 +55,24 @@ def test_bad_corners_are_asked_for_again_and_those_on_the_page_are_the_ones_writ
         assert browser.pixels_drawn_in(HANDLE_BLUE)
         browser["arm"].click()
         assert calibrating.process.wait() == 0, calibrating.output
-        written = load_table(path).camera.corners.pixels
-        assert np.array(written) == pytest.approx(np.array(table.camera.corners.pixels), abs=2)
         assert browser["state"].text == "calibrated"
-        assert "goalie train --table" in browser["prompt"].text
+        assert "reach 100% of shots" in browser["prompt"].text
+        assert (hardware.commands[-1][1], hardware.world.body["wall_speed"] < 0.3) == ((0, 0), True)
 
-        hardware.encode = lambda picture: raw_image(picture // 8)  # a rover is outlined in blue too
-        start("robot", "--table", path)
+        hardware.encode = lambda picture: raw_image(picture * 0)  # a rover is outlined in blue too
+        start("robot", "--table", path, "--port", address(calibrating).rpartition(":")[2])
         browser.wait_for("state", "disarmed")
         wait_until(lambda: browser.pixels_drawn_in(OUTLINE_GREEN))
         assert not browser.pixels_drawn_in(HANDLE_BLUE)
+    found = load_table(path)
+    assert np.array(found.camera.corners.pixels) == pytest.approx(
+        np.array(truth.camera.corners.pixels), abs=2
+    )
+    assert_measured(found.motor_model, truth.motor_model, lateness=0.03)
+    assert (found.camera.lens, found.camera.fps) == (lens, 30)
+    assert read_reference(found.camera).shape == (120, 160)
+    assert all(kept in path.read_text() for kept in ("color: orange", "# the blue rover"))
+    assert Image.open(tmp_path / "table-calibration.png").width > 600
 
 
 def test_a_phone_shows_the_question_without_scrolling_and_then_why_it_failed(

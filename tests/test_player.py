@@ -10,7 +10,7 @@ from goalie_core.errors import GoalieError
 from goalie_core.scene import ObservationRenderer
 from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_core.timing import Timing
-from goalie_policy.player import History, Player
+from goalie_policy.player import FrameStack, Player
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.table_env import TableEnv
@@ -23,10 +23,10 @@ draw = ObservationRenderer(TABLE).draw
 
 @given(st.lists(st.floats(0.01, 0.1), min_size=25, max_size=25))
 def test_the_balls_apparent_speed_does_not_depend_on_when_frames_come(gaps):
-    history = History(TIMING)
+    history = FrameStack(TIMING, TABLE)
     for now in np.cumsum(gaps).tolist():
-        history.add(draw(0.5, (0.5, 0.4 * now)), now)
-    moments = [cv2.moments(frame[:48]) for frame in history.stack()[0]]
+        history.add(draw(0.5, (0.5, 0.4 * now)), (0.5, 0.4 * now), now)
+    moments = [cv2.moments(frame[:48]) for frame in history.observe()[0][0]]
     rows = np.array([each["m01"] / each["m00"] for each in moments])
     assert rows[-1] - rows == pytest.approx(
         0.4 * np.array(TIMING.frame_ages) * TABLE.rows_per_metre, abs=0.06
@@ -36,16 +36,16 @@ def test_the_balls_apparent_speed_does_not_depend_on_when_frames_come(gaps):
 def test_play_shows_a_policy_what_training_did():
     env, history, rng = (
         TableEnv(TABLE, 1, np.random.default_rng(0)),
-        History(TIMING),
+        FrameStack(TIMING, TABLE),
         np.random.default_rng(0),
     )
     env.extras["noise"] = 0
     for frame in range(20):
         observation = env.observe()
-        history.add(observation.frames[0, -1], frame / 30)
+        history.add(observation.frames[0, -1], None, frame / 30)
         if frame > 8:
-            assert np.array_equal(history.stack(), observation.frames)
-            assert history.recent_speeds() == pytest.approx(observation.recent, abs=1e-5)
+            assert np.array_equal(history.observe()[0], observation.frames)
+            assert history.observe()[1] == pytest.approx(observation.recent, abs=1e-5)
         history.last_speed_fraction = rng.uniform(-1, 1)
         env.step(np.array([history.last_speed_fraction]))
 
@@ -53,10 +53,11 @@ def test_play_shows_a_policy_what_training_did():
 @pytest.mark.parametrize(("vy", "in_play"), [(0.5, True), (0, False), (-0.5, False)])
 def test_only_a_ball_that_is_coming_is_played(vy, in_play):
     player = Player(Policy(SHIPPED_POLICY), TABLE)
-    assert player.decide(draw(0.5, None), 0).speed_fraction is None
-    speed_fractions = [
-        player.decide(draw(0.5, (0.2, 0.5 + vy * frame / 30)), frame / 30).speed_fraction
-        for frame in range(1, 20)
+    assert player.decide(draw(0.5, None), None, 0).speed_fraction is None
+    balls = {frame / 30: (0.2, 0.5 + vy * frame / 30) for frame in range(1, 20)}
+    speed_fractions = [  # the ball is hidden now and then, and drawn where it should be
+        player.decide(draw(0.5, ball), None if 0.2 < now < 0.3 else ball, now).speed_fraction
+        for now, ball in balls.items()
     ]
     assert [speed_fraction is not None for speed_fraction in speed_fractions] == [False] + [
         in_play
@@ -79,9 +80,7 @@ def test_the_shipped_policy_is_for_the_default_table():
 def test_a_damaged_policy_is_refused(tmp_path):
     path, sound = tmp_path / "policy.onnx", SHIPPED_POLICY.read_bytes()
     model = onnx.load(SHIPPED_POLICY)
-    weights = next(
-        each.raw_data for each in model.graph.initializer if "head.3.weight" in each.name
-    )
+    weights = next(each.raw_data for each in model.graph.initializer if len(each.raw_data) > 9999)
     for content in (b"", sound[: len(sound) // 2], sound.replace(weights[:9999], bytes(9999))):
         path.write_bytes(content)
         with pytest.raises(GoalieError, match=r"policy\.onnx: damaged"):

@@ -3,8 +3,6 @@
 import re
 import signal
 import time
-from collections import Counter
-from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -13,8 +11,6 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage
 
-from tests.support.commands import wait_until
-from tests.support.stand_in import Peer, StandIn, raw_image
 from goalie_core.messages import stamp_at
 from goalie_core.reference import write_reference
 from goalie_core.wire import seconds
@@ -22,8 +18,12 @@ from goalie_perception.landmarks import thumbnail
 from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.world import World
 from tests.conftest import at_speed, error_of, goalie, gone
+from tests.support.commands import wait_until
+from tests.support.stand_in import Peer, StandIn, raw_image
 
 pytestmark = pytest.mark.realtime
+PROMPTNESS_SLACK = 0.02
+"""Seconds, for the stand-in to hear a command."""
 
 
 def saves(hardware, shots):
@@ -50,9 +50,8 @@ def test_it_starts_disarmed_then_arms_saves_and_stops_on_two_launchers(table, wr
         rover.wait_for("not armed yet")
         assert not hardware.commands
         assert goalie("arm").stdout == "armed\n"
-        saved = saves(hardware, 3)
-        assert saved >= 2, "in real time, a busy machine may cost one"
-        overhead.wait_for(f"score {saved}/3")
+        assert saves(hardware, 3) == 3
+        overhead.wait_for("score 3/3")
         assert seconds(hardware.last_message.header.stamp) == pytest.approx(
             time.time(), abs=1, rel=0
         )
@@ -90,7 +89,7 @@ def test_a_twist_base_and_a_best_effort_jpeg_camera_with_bad_stamps_and_frames(
     )
     with hardware:
         start("robot", "--table", write_table(table), "--arm")
-        assert saves(hardware, 5) >= 4, "in real time, a busy machine may cost one"
+        assert saves(hardware, 5) == 5
         assert int(counts["undecodable frames"]) > 3
 
 
@@ -118,7 +117,7 @@ def test_lost_input_stops_the_motors_and_it_stays_disarmed(wide, write_table, st
         stopped_at = next(
             at for at, commands in hardware.commands if at > began and not any(commands)
         )
-        assert stopped_at - began < 1.5, "before disarming; test_drive holds it to 200 ms"
+        assert stopped_at - began < 0.2 + PROMPTNESS_SLACK
         named = {
             "camera": "no images",
             "leds": "LEDs are not seen",
@@ -144,12 +143,12 @@ def test_however_it_ends_the_last_command_is_zero(wide, write_table, start, endi
         else:
             robot.signal_group(signal.Signals[ending])
         wait_until(lambda: gone(nodes))
-        wait_until(lambda: hardware.commands[-1][1] == (0, 0), timeout=1)
+        wait_until(lambda: hardware.commands[-1][1] == (0, 0), timeout=0.2)
         assert hardware.world.rover.x < 1.8, "it was still on its way"
     assert "Traceback" not in robot.output
 
 
-def test_after_a_drive_is_killed_the_launcher_stops_the_rover_and_a_new_one_is_disarmed(
+def test_after_a_drive_is_killed_its_guard_stops_the_rover_and_a_new_one_is_disarmed(
     wide, write_table, start
 ):
     path = write_table(wide)
@@ -158,11 +157,10 @@ def test_after_a_drive_is_killed_the_launcher_stops_the_rover_and_a_new_one_is_d
         rover = start("robot", "--table", path, "--nodes", "drive", "--arm")
         at_speed(hardware)
         rover.node("goalie_drive").kill()
-        while rover.process.poll() is None:
-            time.sleep(0.3)
-            with suppress(ProcessLookupError):
-                rover.signal_group()  # Ctrl-C, again and again, must not cancel the stop
-        assert "the drive node was killed by SIGKILL" in rover.output
+        rover.signal_group()  # Ctrl-C must not cancel the stop
+        wait_until(lambda: hardware.commands[-1][1] == (0, 0), timeout=0.2)
+        rover.process.wait()
+        time.sleep(0.5)  # in which the guard repeats its zero
         assert hardware.commands[-1][1] == (0, 0)
         hardware.world.body["x"], sent = 0.4, len(hardware.commands)
         start("robot", "--table", path, "--nodes", "drive").wait_for("not armed yet")
@@ -216,7 +214,7 @@ def test_a_knocked_camera_is_named_and_play_goes_on(colour_table, write_table, s
         wait_until(lambda: hardware.commands)
         hardware.encode = lambda picture: raw_image(np.roll(picture, 20, axis=1))
         robot.wait_for("the camera has moved by about 20 pixels")
-        assert saves(hardware, 3) >= 2, "in real time, a busy machine may cost one"
+        assert saves(hardware, 3) == 3
         assert hardware.world.body["wall_speed"] == 0
 
 
@@ -257,9 +255,7 @@ def test_a_video_file_stands_in_for_a_camera(colour_table, write_table, tmp_path
     calls = goalie(
         "robot", "--table", write_table(table.replace(camera={"device": "play.avi"}))
     ).stdout
-    played, called = Counter(world.outcomes), Counter(re.findall("save|goal", calls))
-    assert (played - called).total() <= 1, "in real time, a busy machine may cost one"
-    assert called.total() <= 3
+    assert re.findall("save|goal", calls) == world.outcomes
     missing = write_table(table.replace(camera={"device": "none.avi"}))
     assert "none.avi cannot be opened" in goalie("robot", "--table", missing, check=False).stderr
 

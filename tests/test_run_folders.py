@@ -8,9 +8,9 @@ import signal
 
 import pytest
 
-from tests.support.commands import wait_until
 from goalie_learning.checkpoint import load_checkpoint
 from tests.conftest import error_of, goalie
+from tests.support.commands import wait_until
 from tests.test_stored_formats import MCAP, TABLE
 
 BRIEF = ["--task", "paper", "--set", "steps=30000", "--set", "reports=2"]

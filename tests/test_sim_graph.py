@@ -1,6 +1,7 @@
 """The simulation's four nodes, over real DDS."""
 
 import json
+import math
 import signal
 import subprocess
 import sys
@@ -8,22 +9,28 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
+from geometry_msgs.msg import PointStamped
 from rcl_interfaces.srv import DescribeParameters, ListParameters
+from sensor_msgs.msg import Image
 
-from tests.support.commands import wait_until
-from tests.support.stand_in import Peer, StandIn
+from goalie.bags.migration import ball_in_observation
 from goalie.graph.nodes import sim_graph
 from goalie.graph.options import SimOptions
 from goalie_core.errors import GoalieError
+from goalie_core.images import picture_of
+from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_core.wire import read_ball, seconds
 from tests.conftest import error_of, goalie, gone
+from tests.support.commands import wait_until
+from tests.support.stand_in import Peer, StandIn, raw_image
 
 
 def test_the_shipped_policy_saves_shots_through_the_camera():
-    result = json.loads(goalie("sim", "--shots", 50, "--fast", "--json", "--seed", 1).stdout)
-    assert result["shots"] == 50
-    assert result["save_rate"] == result["saves"] / 50 >= 0.97
-    assert result["referee"] == {"shots": 50, "saves": result["saves"]}
+    result = json.loads(goalie("sim", "--shots", 20, "--fast", "--json", "--seed", 1).stdout)
+    counts = {"shots": 20, "saves": 20}
+    assert result == counts | {"save_rate": 1, "referee": counts}
 
 
 def test_the_same_policy_plays_the_ideal_view():
@@ -33,14 +40,10 @@ def test_the_same_policy_plays_the_ideal_view():
 
 @pytest.mark.realtime
 def test_real_time_play_prints_each_shot_and_the_score():
-    *shots, summary = goalie("sim", "--shots", 3).stdout.splitlines()
-    saves = 0
-    for number, line in enumerate(shots, 1):
-        outcome = "goal" if "goal" in line else "save"
-        saves += outcome == "save"
-        assert line == f"shot {number}: {outcome}   score {saves}/{number}"
-    assert summary == f"saved {saves} of 3 shots ({saves / 3:.0%})"
-    assert saves >= 2, "in real time, a busy machine may cost one"
+    assert goalie("sim", "--shots", 3).stdout.splitlines() == [
+        *(f"shot {number}: save   score {number}/{number}" for number in (1, 2, 3)),
+        "saved 3 of 3 shots (100%)",
+    ]
 
 
 def test_lockstep_repeats_exactly_beside_another_simulation_and_in_any_start_order(
@@ -51,7 +54,7 @@ def test_lockstep_repeats_exactly_beside_another_simulation_and_in_any_start_ord
     other = start("sim", "--seed", 5)
     other.wait_for("The live page")
     together = goalie(*words).stdout
-    other.wait_for(": save")
+    other.wait_for("shot 1")
     other.node("goalie_perception").terminate()
     assert other.process.wait() == 1
     assert "the perception node ended" in other.output
@@ -116,6 +119,35 @@ def test_every_parameter_is_described(start):
             )
             assert "table" in ours
             assert all(each.description for each in answer.descriptors)
+
+
+def test_the_ball_is_published_with_each_observation_and_is_nan_when_unseen(start):
+    balls, observations = [], []
+    with Peer("listener") as peer:
+        peer.node.create_subscription(PointStamped, "/goalie/balls/ball", balls.append, 1000)
+        peer.node.create_subscription(Image, "/goalie/balls/observation", observations.append, 1000)
+        goalie("sim", "--shots", 2, "--fast", "--namespace", "balls")
+    pictures = {seconds(each.header.stamp): picture_of(each) for each in observations}
+    table, seen = load_table(DEFAULT_TABLE), 0
+    for ball in balls:
+        assert ball.header.frame_id == "table"
+        if (
+            0.1 < ball.point.y < 1
+            and (frame := pictures.get(seconds(ball.header.stamp))) is not None
+        ):
+            seen += 1
+            assert read_ball(ball) == pytest.approx(ball_in_observation(frame, table), abs=0.002)
+    assert seen > 20
+    assert math.isnan(balls[-1].point.x)
+
+
+def test_a_policy_that_gets_no_ball_says_so(start):
+    with Peer("own_perception") as peer:
+        observations = peer.node.create_publisher(Image, "/goalie/own/observation", 1)
+        peer.node.create_timer(
+            0.03, lambda: observations.publish(raw_image(np.zeros((50, 50), np.uint8)))
+        )
+        start("sim", "--namespace", "own", "--nodes", "policy").wait_for("no `ball` messages")
 
 
 def test_a_simulation_never_reaches_a_base(table, write_table):

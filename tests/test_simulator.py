@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goalie_core.field import ACTION_CELLS, ACTION_SPEEDS
+from goalie_core.shot import bounce
 from goalie_core.situation import landing
 from goalie_core.table_file import INFRARED_TABLE, load_table
-from goalie_sim.env_config import EnvConfig
 from goalie_learning.evaluation import score, scripted_keeper
 from goalie_learning.hidden_states import HiddenStates
 from goalie_policy.policy_file import SHIPPED_POLICY
 from goalie_policy.scripted import chase, intercept, stand_still
+from goalie_sim.env_config import EnvConfig
 from goalie_sim.looks import LOOKS
 from goalie_sim.paper_env import PaperEnv
 from goalie_sim.table_env import TableEnv
@@ -71,7 +72,7 @@ def test_the_paper_task_has_its_known_averages():
 
 
 @pytest.mark.parametrize("on_a_table", [False, True])
-def test_a_lanes_state_follows_it_as_the_others_finish(table, on_a_table):
+def test_an_environments_state_follows_it_as_the_others_finish(table, on_a_table):
     states = HiddenStates(1)
 
     def remembers_the_landing(env):
@@ -102,7 +103,7 @@ def test_gymnasium_accepts_the_environment(name):
 
 
 @pytest.mark.parametrize("name", ["Paper", "Table"])
-def test_vector_lanes_restart_on_the_step_after_their_shots_end(name):
+def test_vector_environments_reset_on_the_step_after_their_shots_end(name):
     envs = gymnasium.make_vec(f"goalie_sim.envs:goalie/{name}-v0", 16)
     envs.reset(seed=0)
     envs.action_space.seed(0)
@@ -117,6 +118,25 @@ def test_vector_lanes_restart_on_the_step_after_their_shots_end(name):
     assert set(outcomes) == {-1, 1}
     with pytest.raises(ValueError, match="from 0 to 6"):
         envs.step(np.full(16, -1))
+
+
+def test_shaping_costs_effort_at_each_step_and_the_miss_as_a_shot_ends():
+    name, costs = "goalie_sim.envs:goalie/Paper-v0", {"effort_cost": 0.01, "miss_cost": 4}
+    envs = gymnasium.make_vec(name, 200, **costs)
+    envs.reset(seed=0)
+    steps = [envs.step(np.full(200, 5)) for _ in range(20)]
+    rewards, outcomes = np.array([(step[1], step[4]["outcome"]) for step in steps]).swapaxes(0, 1)
+    assert rewards[0] == pytest.approx(-0.01 / 4)
+    assert -2.81 < rewards[outcomes < 0].min() < -2.79
+    assert 0.3 < rewards[outcomes > 0].min() < 0.6
+
+
+@given(st.floats(-0.9, 1.9), st.floats(-3, 3), st.floats(0.3, 1))
+def test_a_bounce_leaves_the_ball_between_the_walls_and_never_faster(x, vx, restitution):
+    after, speed = bounce(x, vx, 0, 1, restitution)
+    assert -1e-9 <= after <= 1 + 1e-9
+    assert (after, speed) == (x, vx) if 0 <= x <= 1 else speed * (x - 0.5) <= 0
+    assert abs(speed) <= abs(vx)
 
 
 def test_the_rover_answers_late_and_slowly(table):

@@ -11,12 +11,12 @@ import pytest
 from sensor_msgs.msg import Image, Joy
 from std_srvs.srv import Trigger
 
-from tests.support.commands import wait_until
-from tests.support.stand_in import Peer, StandIn, raw_image
 from goalie_core.messages import stamp_at
 from goalie_core.table_file import INFRARED_TABLE
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from tests.conftest import at_speed, error_of, goalie, gone
+from tests.support.commands import wait_until
+from tests.support.stand_in import Peer, StandIn, raw_image
 
 pytestmark = pytest.mark.realtime
 

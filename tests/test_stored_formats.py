@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from goalie.bags.reader import Bag
+from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import read_recording
 from goalie_core.errors import GoalieError
 from goalie_core.table_file import load_table
@@ -22,7 +23,7 @@ from goalie_learning.run import train
 from goalie_policy.policy_file import Policy
 from tests.conftest import error_of, goalie
 
-V1 = Path(__file__).with_name("samples") / "v1"
+V1, V2 = (Path(__file__).with_name("samples") / name for name in ("v1", "v2"))
 TABLE, POLICY, MCAP = V1 / "table.yaml", V1 / "policy.onnx", V1 / "recording/recording_0.mcap"
 PLACES, FLIPS = st.floats(0, 1, exclude_max=True), st.integers(1, 255)
 
@@ -39,16 +40,34 @@ def test_a_version_1_policy_still_saves():
     assert json.loads(result.stdout)["save_rate"] > 0.99
 
 
-def test_a_version_1_checkpoint_is_the_same_network_and_goes_on_learning(tmp_path):
+@pytest.mark.parametrize("folder", [V1, V2], ids=lambda folder: folder.name)
+def test_a_checkpoint_of_each_version_goes_on_learning_with_its_optimiser(folder, tmp_path):
+    run = load_checkpoint(folder)
+    assert run.config.table == load_table(TABLE)
+    assert len(run.optimiser_state) == len(run.weights)
+    longer = run.config.recipe.model_copy(update={"steps": run.steps + 10_000})
+    unfinished = run.replace(
+        config=run.config.model_copy(update={"recipe": longer}), finished=False
+    )
+    trained = train(unfinished, tmp_path, quiet=True)
+    assert trained.steps >= longer.steps
+    assert trained.optimiser_state[0]["step"] > run.optimiser_state[0]["step"] > 1000
+    assert trained.metrics[-1]["save_rate"] > 0.98
+
+
+def test_a_version_1_checkpoint_is_the_network_of_its_policy():
     run = load_checkpoint(V1)
-    assert (run.config.table, len(run.metrics), run.test_save_rate) == (load_table(TABLE), 5, 1)
+    assert (len(run.metrics), run.test_save_rate) == (5, 1)
     env = run.config.env_config.make(64, np.random.default_rng(0))
     check_agreement(Policy(POLICY), run.network(), env)
-    longer = run.config.recipe.model_copy(update={"steps": run.steps + 10_000})
-    run.config, run.finished = run.config.model_copy(update={"recipe": longer}), False
-    train(run, tmp_path, quiet=True)
-    assert run.steps >= longer.steps
-    assert run.metrics[-1]["save_rate"] > 0.98
+
+
+def test_a_version_2_recording_has_its_table_and_its_ball():
+    table = table_for([V2 / "recording"], None)
+    assert table == load_table(TABLE)
+    shots = read_recording(V2 / "recording", table).shots
+    assert [shot.outcome for shot in shots] == ["save"] * 2
+    assert all(shot.balls[index] for shot in shots for index in shot.in_play)
 
 
 def test_a_version_1_recording_replays_and_can_be_learned_from():
@@ -104,10 +123,10 @@ def test_a_bag_with_nothing_sound_in_it_is_called_damaged(tmp_path, name, conten
 
 
 def test_a_file_from_a_later_goalie_is_named(tmp_path):
-    later = MCAP.read_bytes().replace(b"format_version\1\0\0\0001", b"format_version\1\0\0\0002")
+    later = MCAP.read_bytes().replace(b"format_version\1\0\0\0001", b"format_version\1\0\0\0003")
     (tmp_path / "later.mcap").write_bytes(later)
-    assert "format 2: update goalie" in error_of("replay", tmp_path, "--table", TABLE)
-    keys = torch.load(shutil.copy(V1 / "checkpoint.pt", tmp_path))
-    torch.save(keys | {"format_version": 2}, tmp_path / "checkpoint.pt")
-    with pytest.raises(GoalieError, match="format_version: this goalie reads version 1, not 2"):
+    assert "format 3: update goalie" in error_of("replay", tmp_path, "--table", TABLE)
+    keys = torch.load(shutil.copy(V2 / "checkpoint.pt", tmp_path))
+    torch.save(keys | {"format_version": 3}, tmp_path / "checkpoint.pt")
+    with pytest.raises(GoalieError, match="format_version: this goalie reads version 2, not 3"):
         load_checkpoint(tmp_path)

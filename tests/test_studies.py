@@ -17,7 +17,7 @@ SWEEP = [
     "--seeds",
     2,
     "--set",
-    "steps=2000,150000",
+    "steps=2000,80000",
     "--set",
     "reports=1",
 ]
@@ -69,7 +69,7 @@ def test_a_ray_cluster_gives_the_same_policies(local_sweep, tmp_path, monkeypatc
     assert policies[0] == policies[1]
 
 
-def test_the_experiments_short_form_runs_every_stage_and_draws_the_figures(tmp_path):
+def test_the_experiments_short_form_runs_every_stage_learns_and_draws_the_figures(tmp_path):
     printed = goalie("experiment", "--scale", 0.001, "--out", tmp_path).stdout
     results = json.loads((tmp_path / "results.json").read_text())
     assert [results[name]["steps"] for name in ("plain", "control", "switch", "switch-frozen")] == [
@@ -78,6 +78,7 @@ def test_the_experiments_short_form_runs_every_stage_and_draws_the_figures(tmp_p
         40,
         40,
     ]
+    assert min(results[name]["after"] for name in ("fast-plain", "fast-switch")) > 0.95
     assert results["control"]["before"] == results["plain"]["after"]
     assert load_checkpoint(tmp_path / "switch-frozen").config.freeze_convolutions
     assert "98%" in printed

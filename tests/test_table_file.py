@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.random_tables import random_table
 from goalie_core.errors import GoalieError
 from goalie_core.table_file import load_table, update_table
+from tests.support.random_tables import random_table
 
 TEXT = """\
 version: 1

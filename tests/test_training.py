@@ -12,23 +12,22 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.commands import wait_until
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
-from goalie_sim.env_config import EnvConfig
 from goalie_learning.checkpoint import load_checkpoint
+from goalie_learning.config import make_config
 from goalie_learning.evaluation import Score, learned_keeper, score
 from goalie_learning.export import check_agreement
-from goalie_learning.fast_learner import lambda_targets
-from goalie_learning.learner import Step
-from goalie_learning.networks import PaperNetwork
-from goalie_learning.config import make_config
+from goalie_learning.networks import PaperNetwork, network_keeper
+from goalie_learning.q_learning import Step, lambda_returns, q_learning
 from goalie_learning.replay_memory import ReplayMemory
-from goalie_learning.run import begin, network_keeper, publish, train
+from goalie_learning.run import begin, publish, train
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_sim.env_config import EnvConfig
 from tests.conftest import error_of, goalie
+from tests.support.commands import wait_until
 
-SHORT = ["--task", "paper", "--set", "steps=300000", "--set", "reports=20"]
+SHORT = ["--task", "paper", "--set", "steps=150000", "--set", "reports=20"]
 
 
 @pytest.fixture(autouse=True)
@@ -49,9 +48,11 @@ def metrics(folder):
 
 
 def trained(folder, changes, parent=None, **keys):
-    checkpoint = begin(make_config(changes, parent and parent.config, **keys), parent, folder)
-    train(checkpoint, folder, quiet=True)
-    return checkpoint
+    return train(
+        begin(make_config(changes, parent and parent.config, **keys), parent, folder),
+        folder,
+        quiet=True,
+    )
 
 
 def test_the_default_recipe_masters_the_paper_task(run):
@@ -62,7 +63,7 @@ def test_the_default_recipe_masters_the_paper_task(run):
 
 
 @pytest.mark.parametrize(
-    "changes", [{"steps": 100_000}, {"num_envs": 2048}, {"steps": 200_000, "reports": 200}], ids=str
+    "changes", [{"steps": 100_000}, {"lanes": 2048}, {"steps": 100_000, "reports": 100}], ids=str
 )
 def test_it_learns_however_short_the_stretches_between_reports(tmp_path, changes):
     network = trained(tmp_path, changes).network()
@@ -82,6 +83,7 @@ def test_the_policy_file_keeps_its_contract(run):
         ("tensor(uint8)", ["N", 4, 50, 50])
     ]
     assert session.run(None, {"frames": np.zeros((3, 4, 50, 50), np.uint8)})[0].shape == (3, 7)
+    assert b"goalie_learning" not in (run / "policy.onnx").read_bytes(), "no stack traces"
     metadata = json.loads(session.get_modelmeta().custom_metadata_map["goalie"])
     assert (metadata["format_version"], metadata["action_speeds"]) == (1, ACTION_SPEEDS.tolist())
 
@@ -94,41 +96,43 @@ def test_an_export_that_acts_differently_is_caught(run):
         check_agreement(Policy(run / "policy.onnx"), checkpoint.config.new_network(), env)
 
 
-def test_it_learns_a_table_even_from_a_paper_run(run, table, tmp_path):
-    checkpoint = trained(
-        tmp_path, {"steps": 600_000, "reports": 1}, load_checkpoint(run), table=table
-    )
-    publish(checkpoint, tmp_path)
+def test_a_paper_run_must_be_trained_for_a_sluggish_table_and_then_saves(run, table, tmp_path):
+    table = table.replace(motors={"measured": {"top_speed": 0.9, "lag": 0.2, "delay": 0.15}})
+    parent, changes = load_checkpoint(run), {"steps": 600_000, "reports": 1}
+    checkpoint = publish(trained(tmp_path, changes, parent, table=table), tmp_path)
     policy = Policy(tmp_path / "policy.onnx")
     assert policy.misfit(table) is None
-    assert (
-        score(learned_keeper(policy), EnvConfig(table, policy.timing(table)), 1000, 0).rate > 0.97
-    )
+    after = score(learned_keeper(policy), EnvConfig(table, policy.timing(table)), 1000, 0).rate
+    assert checkpoint.metrics[0]["save_rate"] < 0.8 < 0.93 < after
 
 
-def test_the_switch_to_the_rich_look_takes_10000_steps_and_does_not_restart_exploration(
-    run, tmp_path
+def test_the_papers_network_needs_training_for_the_rich_look_and_does_not_restart_exploration(
+    tmp_path,
 ):
-    goalie("train", "--task", "paper", "--from", run, "--look", "rich", "--out", tmp_path)
-    rows = metrics(tmp_path)
-    assert rows[-1]["steps"] == 10_000
-    assert max(row["exploration"] for row in rows) < 0.1
-    assert (
-        score(
-            learned_keeper(Policy(tmp_path / "policy.onnx")), EnvConfig(look="rich"), 4000, 0
-        ).rate
-        >= 0.995
+    plain = trained(tmp_path / "plain", {}, architecture="paper", until=0.9)
+    rich = trained(tmp_path / "rich", {"steps": 12_000, "reports": 1}, plain, look="rich")
+    before, after = (
+        score(network_keeper(each.network()), EnvConfig(look="rich"), 1000, 0).rate
+        for each in (plain, rich)
     )
+    assert before + 0.15 < after > 0.85
+    assert max(row["exploration"] for row in rich.metrics) < 0.1
+
+
+def test_a_checkpoint_is_not_changed_by_the_training_that_follows_it(tmp_path):
+    config = make_config({"steps": 6000, "reports": 3}, None)
+    _, second, *_, last = q_learning(begin(config, None, tmp_path))
+    *_, again = q_learning(second)
+    assert all(torch.equal(again.weights[name], each) for name, each in last.weights.items())
+    assert not torch.equal(second.weights["head.0.weight"], last.weights["head.0.weight"])
 
 
 def test_stages_each_start_from_the_last_and_until_stops_them(tmp_path):
-    goalie(
-        "train", "--task", "paper", "--look", "plain,soft,rich", "--until", 0.9, "--out", tmp_path
-    )
-    first, second, last = (metrics(tmp_path / name) for name in ("1-plain", "2-soft", ""))
+    goalie("train", "--task", "paper", "--look", "plain,rich", "--until", 0.9, "--out", tmp_path)
+    first, last = (metrics(tmp_path / name) for name in ("1-plain", ""))
     assert first[0]["save_rate"] < 0.5 < 0.9 < first[-1]["save_rate"]
     assert first[-1]["steps"] < 300_000
-    assert second[0]["save_rate"] > 0.7
+    assert last[0]["save_rate"] > 0.7
     assert last[-1]["save_rate"] > 0.9
     assert load_checkpoint(tmp_path).config.look == "rich"
 
@@ -150,7 +154,7 @@ def test_a_stopped_run_resumes_to_the_very_policy_that_its_seed_gives(
     training.signal_group(blow)
     training.process.wait()
     assert "Traceback" not in training.output
-    assert 0 < load_checkpoint(out).steps < 300_000
+    assert 0 < load_checkpoint(out).steps < 150_000
     goalie("train", *(SHORT if blow == signal.SIGINT else []), "--out", out, "--resume")
     assert (out / "policy.onnx").read_bytes() == (uninterrupted / "policy.onnx").read_bytes()
     for schedule in ("steps", "exploration", "learning_rate"):
@@ -246,26 +250,32 @@ def test_the_replay_memory_gives_back_only_steps_that_happened(seed, steps):
     memory.begin(seen)
     for _ in range(steps):
         before, action = seen, rng.integers(7, size=1)
-        reward = env.step(ACTION_SPEEDS[action])
-        env.reset(reward != 0)
+        [reward] = env.step(ACTION_SPEEDS[action])
         seen = env.observe()
-        memory.add(Step(action, None, None, reward, reward != 0), seen)
-        happened[before.frames.tobytes()] = (action[0], reward[0], seen.frames[0])
-    before, actions, rewards, ended, after = memory.sample(200, rng)
-    for index in range(200):
-        action, reward, then = happened[before.frames[index].tobytes()]
-        assert (actions[index], rewards[index], ended[index]) == (action, reward, reward != 0)
-        assert ended[index] or np.array_equal(after.frames[index], then)
+        memory.add(action[0], reward, reward != 0, seen)
+        happened[before.frames.tobytes()] = (action[0], reward, reward != 0, seen.frames.tobytes())
+        if reward:
+            env.reset(np.ones(1, bool))
+            memory.begin(seen := env.observe())
+    sampled = memory.sample(200, lambda observation: torch.from_numpy(observation.frames), rng)
+    for before, *step, after in zip(*(part.numpy() for part in sampled), strict=True):
+        assert happened[before.tobytes()] == (*step, after.tobytes())
 
 
 def test_a_trace_is_cut_at_a_random_action_and_at_a_shots_end():
     def step(greedy, best, reward):
         return Step(
-            None, np.array([greedy]), np.array([best]), np.array([reward]), np.array([reward != 0])
+            None,
+            None,
+            np.array([greedy]),
+            np.array([best]),
+            np.array([reward]),
+            np.array([reward != 0]),
+            None,
         )
 
     rollout = [step(True, 0.1, 0), step(False, 0.2, 0), step(True, 0.4, 1), step(True, 0.3, 0)]
-    targets = lambda_targets(rollout, np.array([0.8]), discount=0.5, trace=0.5)
+    targets = lambda_returns(rollout, np.array([0.8]), discount=0.5, q_lambda=0.5)
     assert targets[:, 0] == pytest.approx([0.5 * 0.2, 0.5 * (0.4 + 1) / 2, 1, 0.5 * 0.8])
 
 

@@ -7,10 +7,10 @@ import math
 import cv2
 import pytest
 
-from benchmarks.footage import CLIPS, SHARED_FOOTAGE, clip_of, score
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie, needs_shared_data
+from tests.support.footage import CLIPS, SHARED_FOOTAGE, clip_of, score
 from tests.test_stored_formats import MCAP, TABLE
 
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.random_tables import random_table
 from goalie_core.errors import GoalieError
 from goalie_core.lens import Optics, lens_from_info, plain_lens, read_lens
 from goalie_core.view import View, field_corners, view_of
 from tests.conftest import SHARED_DATA, needs_shared_data
+from tests.support.random_tables import random_table
 
 
 @given(st.integers(5000, 6000), st.floats(0, 1), st.floats(0, 1), st.floats(0, 0.1))

@@ -1,26 +1,61 @@
-"""What `goalie train --bag` takes from recordings, and what it tells the user about them."""
+"""`goalie train --bag`: refit the table from recordings, train for that, and say what to play."""
 
+import sys
 from pathlib import Path
 
 import pydantic
 
 from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import read_recording
-from goalie.bags.transitions import real_steps
+from goalie.bags.transitions import recorded_transitions
 from goalie.calibration.refit import differences, refit
 from goalie_core.errors import GoalieError
 from goalie_core.table import Table
 from goalie_core.table_file import FILE_KEYS, update_table
 from goalie_core.timing import Timing
-from goalie_sim.env_config import EnvConfig
-from goalie_learning.checkpoint import Checkpoint
+from goalie_learning.checkpoint import Checkpoint, Origin
 from goalie_learning.evaluation import score
-from goalie_learning.run import network_keeper
+from goalie_learning.networks import network_keeper
+from goalie_learning.run import POLICY, begin
+from goalie_learning.run_folder import run_files
+from goalie_learning.stages import TrainOptions, finish
+from goalie_sim.env_config import EnvConfig
 
+_REFITTED_TABLE = "table.yaml"
 _COMPARED_SHOTS = 4000
 
 
-class Lessons:
+def fine_tune(options: TrainOptions, bags: list[Path]) -> None:
+    out, parent = options.out.path, options.load_parent()
+    fine_tuning = BagFineTuning(options.load_table(), bags)
+    *_, config = options.configs(fine_tuning.table, parent)
+    origin = Origin(
+        folder=str(out),
+        table=str(out / _REFITTED_TABLE),
+        parent=str(options.parent or ""),
+        bags=list(map(str, bags)),
+    )
+    with options.out.claimed([*run_files(["."]), Path(_REFITTED_TABLE)]) as work:
+        checkpoint = fine_tuning.attach(begin(config, parent, work, origin))
+        checkpoint.save(work)  # which shows that the table file beside it is the run's
+        fine_tuning.write_table(work / _REFITTED_TABLE, options.table)
+        checkpoint = finish(checkpoint, work, out, options.device)
+        is_worse = parent and fine_tuning.is_worse(checkpoint, parent)
+        _recommend(options.parent if is_worse else None, out)
+
+
+def _recommend(better_parent: Path | None, out: Path) -> None:
+    """The refitted table file in any case, since the drive brakes by its motor model."""
+    policy = out / POLICY
+    if better_parent:
+        policy = (better_parent if better_parent.is_dir() else better_parent.parent) / POLICY
+        if policy.resolve() == (out / POLICY).resolve():
+            raise GoalieError(f"the new policy scores worse, so {out} is as it was")
+        print("goalie: the new policy scores worse, so keep to the old one", file=sys.stderr)
+    print(f"Play with: goalie robot --table {out / _REFITTED_TABLE} --policy {policy}")
+
+
+class BagFineTuning:
     def __init__(self, table: Table | None, bags: list[Path]) -> None:
         table = table_for(bags, table)
         recordings = [read_recording(bag, table) for bag in bags]
@@ -30,7 +65,7 @@ class Lessons:
             self.table = table.replace(**self._changes)
         except pydantic.ValidationError as error:
             raise GoalieError(
-                f"the recordings give impossible figures: {error.errors()[0]['msg']}"
+                f"the recordings give impossible values: {error.errors()[0]['msg']}"
             ) from None
         print(
             f"Refitted from {len(self._shots)} recorded shots:",
@@ -38,11 +73,12 @@ class Lessons:
             sep="\n  ",
         )
 
-    def give_to(self, checkpoint: Checkpoint) -> None:
-        steps = real_steps(self._shots, checkpoint.config)
-        checkpoint.real_steps = list(steps) if steps else None
-        count = len(steps.actions) if steps else 0
+    def attach(self, checkpoint: Checkpoint) -> Checkpoint:
+        """The same checkpoint, with the recorded transitions to learn from."""
+        recorded = recorded_transitions(self._shots, checkpoint.config)
+        count = len(recorded.actions) if recorded else 0
         print(f"Learning from {count:,} real steps among simulated ones.")
+        return checkpoint.replace(recorded_transitions=recorded)
 
     def write_table(self, path: Path, source: Path | None) -> None:
         """A refitted copy of the user's own file, with its comments, or of the recorded table."""

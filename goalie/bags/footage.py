@@ -12,7 +12,7 @@ from goalie_core.wire import seconds
 
 _ANSWERS = {
     topics.RECORDED_PREFIX + name: name
-    for name in (topics.OBSERVATION, topics.ACTION, topics.APPLIED_ACTION)
+    for name in (topics.OBSERVATION, topics.BALL, topics.ACTION, topics.APPLIED_ACTION)
 }
 _LONGEST_GAP = 5.0
 _CLOCK_SET = 600.0  # seconds between two frames that show a new clock, and not a pause

@@ -129,7 +129,7 @@ class Bag:
                     channels[record.id] = (record.topic, kind)
                 elif isinstance(record, Metadata) and record.name == "goalie":
                     version = record.metadata.get("format_version")
-                    if version != str(FORMAT_VERSION):
+                    if version not in [str(each + 1) for each in range(FORMAT_VERSION)]:
                         raise GoalieError(
                             f"{file} is a recording of format {version}: update goalie"
                         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
 from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Joy
@@ -31,6 +31,7 @@ _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 90)  # raw colour would take over a gigabyte 
 _EVERY_FRAME = {
     topics.OBSERVATION: Image,
     topics.ROVER_POSE: PoseStamped,
+    topics.BALL: PointStamped,
     topics.ACTION: Joy,
     topics.APPLIED_ACTION: Joy,
     topics.COMMAND: TwistStamped,
@@ -49,7 +50,7 @@ class RecorderNode(GoalieNode):
         self._as_jpeg = table is not None and table.camera.in_colour
         self._bag: BagWriter | None = BagWriter(self._folder, table)
         self._fault, self._info_written = "", False
-        self._frame_time = self._frame_parts = 0
+        self._frame_time, self._frame_parts = 0, set[str]()
         self._parts_in_a_frame = len(_EVERY_FRAME) + with_camera
 
         queue = QoSProfile(depth=200, durability=self.newest_only.durability)
@@ -72,19 +73,21 @@ class RecorderNode(GoalieNode):
 
     def _keep(self, topic: str, kind: type, data: bytes) -> None:
         if self.lockstep and kind not in (String, CameraInfo):
-            self._count_towards_frame(data)
+            self._count_towards_frame(topic, data)
         name = f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
         when = self._frame_time if self.lockstep else time.time_ns()
         self._try(BagWriter.write, topics.RECORDED_PREFIX + topic, name, when, data)
 
-    def _count_towards_frame(self, data: bytes) -> None:
+    def _count_towards_frame(self, topic: str, data: bytes) -> None:
         """In lockstep the simulator waits until all of a frame's messages are here."""
         # The header's stamp, after CDR's preamble.
         sec, nanosec = struct.unpack_from("<iI", data, 4)
-        self._frame_time = sec * 10**9 + nanosec
-        self._frame_parts = (self._frame_parts + 1) % self._parts_in_a_frame
-        if self._frame_parts == 0:
-            self._receipts.publish(Empty())
+        if (stamp := sec * 10**9 + nanosec) > self._frame_time:
+            self._frame_time, self._frame_parts = stamp, set()
+        if stamp == self._frame_time and topic not in self._frame_parts:
+            self._frame_parts.add(topic)
+            if len(self._frame_parts) == self._parts_in_a_frame:
+                self._receipts.publish(Empty())
 
     def _try(self, step: Any, *arguments: Any) -> None:
         if self._bag is None:

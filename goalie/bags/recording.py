@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from goalie.bags.migration import ball_in_observation
 from goalie.bags.reader import Bag
 from goalie_core import topics
 from goalie_core.field import Floats, Picture
@@ -15,8 +16,9 @@ from goalie_core.images import picture_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
 from goalie_core.timing import Timing
-from goalie_core.wire import PERSON, read_action, read_pose, read_twist, seconds
-from goalie_policy.player import History
+from goalie_core.view import Point
+from goalie_core.wire import PERSON, read_action, read_ball, read_pose, read_twist, seconds
+from goalie_policy.player import FrameStack
 
 _LONGEST_SHOT = 15.0
 _SPLICE = 1 / 30  # seconds that stand for a jump
@@ -29,6 +31,8 @@ class Shot:
 
     times: list[float] = field(default_factory=list)
     frames: list[Picture] = field(default_factory=list)
+    balls: list[Point | None] = field(default_factory=list)
+    rover_xs: list[float] = field(default_factory=list)
     speed_fractions: list[float | None] = field(default_factory=list)
     """The action on each frame, or None where the drive was idle or disarmed."""
     outcome: Outcome = "goal"
@@ -66,6 +70,7 @@ class _SplicedClock:
 def read_recording(path: Path, table: Table) -> Recording:
     bag, poses, commands = Bag(path), [], []
     actions: dict[float, tuple[float | None, bool]] = {}
+    balls: dict[float, Point | None] = {}
     shots, pending, clock = list[Shot](), Shot(), _SplicedClock()
     for topic, message in _decoded(bag):
         if topic == topics.OUTCOME:
@@ -78,28 +83,35 @@ def read_recording(path: Path, table: Table) -> Recording:
             _extend(pending, now, picture_of(message).copy())
         elif topic == topics.APPLIED_ACTION:
             actions.setdefault(now, (read_action(message), message.header.frame_id == PERSON))
+        elif topic == topics.BALL:
+            balls[now] = read_ball(message)
         elif topic == topics.COMMAND:
             commands.append((now, *read_twist(message.twist, table)))
         elif pose := read_pose(message):
             poses.append((now, pose.x))
-    for shot in shots:
-        applied = [actions.get(time, (None, False)) for time in shot.times]
-        shot.speed_fractions, shot.by_hand = (
-            [each[0] for each in applied],
-            [each[1] for each in applied],
-        )
-        shot.in_play = _in_play(shot, Timing.for_table(table))
     if not (poses and actions and commands):
         raise bag.lacks(
             f"play by an armed goalie (poses, actions and commands in {topics.RECORDED_PREFIX})"
         )
-    return Recording(np.array(poses), np.array(commands), shots)
+    recording = Recording(np.array(poses), np.array(commands), shots)
+    for shot in shots:
+        applied = [actions.get(time, (None, False)) for time in shot.times]
+        shot.speed_fractions = [speed_fraction for speed_fraction, _ in applied]
+        shot.by_hand = [by_hand for _, by_hand in applied]
+        shot.rover_xs = np.interp(shot.times, *recording.poses.T).tolist()
+        if balls:
+            shot.balls = [balls.get(time) for time in shot.times]
+        else:
+            shot.balls = [ball_in_observation(frame, table) for frame in shot.frames]
+        shot.in_play = _in_play(shot, table)
+    return recording
 
 
 def _decoded(bag: Bag) -> Iterator[tuple[str, Any]]:
     wanted = (
         topics.OBSERVATION,
         topics.ROVER_POSE,
+        topics.BALL,
         topics.APPLIED_ACTION,
         topics.COMMAND,
         topics.OUTCOME,
@@ -116,10 +128,10 @@ def _extend(shot: Shot, now: float, frame: Picture) -> None:
         del shot.times[0], shot.frames[0]
 
 
-def _in_play(shot: Shot, timing: Timing) -> range:
-    history, coming = History(timing), [False]
-    for time, frame in zip(shot.times, shot.frames, strict=True):
-        history.add(frame, time)
-        coming.append(history.ball_in_play())
+def _in_play(shot: Shot, table: Table) -> range:
+    stack, coming = FrameStack(Timing.for_table(table), table), [False]
+    for time, frame, ball in zip(shot.times, shot.frames, shot.balls, strict=True):
+        stack.add(frame, ball, time)
+        coming.append(stack.ball_in_play())
     edges = np.flatnonzero(np.diff([*coming, False])).reshape(-1, 2).tolist()
     return max((range(*edge) for edge in edges), key=len, default=range(0))

@@ -16,8 +16,8 @@ from goalie_core.images import picture_of
 from goalie_core.lens import lens_of
 from goalie_core.scene import Outcome
 from goalie_core.table import Table
-from goalie_core.view import view_of
-from goalie_core.wire import POLICY, read_action
+from goalie_core.view import Point, view_of
+from goalie_core.wire import POLICY, read_action, read_ball
 from goalie_perception.colour import require_colours
 from goalie_perception.observer import Observer
 from goalie_perception.pipeline import Sighting
@@ -45,12 +45,13 @@ class Frame(NamedTuple):
 class Replay:
     def __init__(self, path: Path, table: Table, policy: Policy, topic: str = "") -> None:
         require_colours(table, with_rover=False)
-        self._path, self._table, self._player = path, table, Player(policy, table)
+        self._path, self.table, self._player = path, table, Player(policy, table)
         self._observer = Observer(table, any_scene=True)
         self._half_frame = 0.5 / table.camera.fps
         self._actions: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
         self._overrulings: deque[tuple[float, float | None]] = deque(maxlen=20 * _HELD_FRAMES)
         self._observations: deque[tuple[float, Picture]] = deque(maxlen=20 * _HELD_FRAMES)
+        self._balls: deque[tuple[float, Point | None]] = deque(maxlen=20 * _HELD_FRAMES)
         self.fps = table.camera.fps
         self.unusable: list[tuple[int, float]] = []
         """The number and time of each frame that was skipped."""
@@ -78,7 +79,7 @@ class Replay:
 
     def _from_bag(self, bag: Bag, topic: str) -> Iterator[Frame]:
         observer, numbers, recoded = self._observer, count(), False
-        for role, stored in footage(bag, self._table, topic):
+        for role, stored in footage(bag, self.table, topic):
             number = next(numbers) if role == "image" else None
             try:
                 message = stored.decoded()
@@ -94,13 +95,15 @@ class Replay:
                         self._overrulings.append((stored.seconds, read_action(message)))
                 elif role == "outcome":
                     self.recorded_calls.append(message.data)
-                elif recoded:  # a JPEG would change a close decision, so the policy gets these
+                elif recoded and role == "ball":
+                    self._balls.append((stored.seconds, read_ball(message)))
+                elif recoded:
                     self._observations.append((stored.seconds, picture_of(message)))
             except GoalieError as error:
                 self._skip(error, number, stored.seconds)
 
     def _from_video(self, video: Video) -> Iterator[Frame]:
-        for number, (now, picture) in enumerate(video.frames(self._table.camera.in_colour)):
+        for number, (now, picture) in enumerate(video.frames(self.table.camera.in_colour)):
             try:
                 yield self._looked_at(number, now, picture)
             except GoalieError as error:
@@ -118,9 +121,13 @@ class Replay:
         self.unusable += [] if number is None else [(number, now)]
 
     def _decided(self, frame: Frame) -> Frame:
-        original = self._at(frame.seconds, self._observations)
-        observation = original[1] if original else frame.sighting.observation
-        speed_fraction = self._player.decide(observation, frame.seconds).speed_fraction
+        # A JPEG would change a close decision, so the policy then gets what it got at the time.
+        _, observation = self._at(frame.seconds, self._observations) or (
+            0,
+            frame.sighting.observation,
+        )
+        _, ball = self._at(frame.seconds, self._balls) or (0, frame.sighting.seen_ball)
+        speed_fraction = self._player.decide(observation, ball, frame.seconds).speed_fraction
         if (action := self._at(frame.seconds, self._actions)) is None:
             return frame._replace(speed_fraction=speed_fraction)
         applied = self._at(frame.seconds, self._overrulings) or action

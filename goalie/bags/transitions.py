@@ -1,4 +1,4 @@
-"""Turning recorded shots into steps that Q-learning can learn from."""
+"""Turning recorded shots into transitions that Q-learning can learn from."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,29 +6,35 @@ import numpy as np
 import torch
 
 from goalie.bags.recording import Shot
-from goalie_core.field import ACTION_SPEEDS, KEEPER_ROW, SIZE, Picture, ball_centre, nearest_actions
+from goalie_core.field import ACTION_SPEEDS, nearest_actions
+from goalie_core.shot import GOAL, SAVE, UNDECIDED
+from goalie_core.table import Table
 from goalie_core.timing import Timing
-from goalie_learning.learner import Transitions, reward
+from goalie_learning.checkpoint import Transitions
 from goalie_learning.config import RunConfig
-from goalie_policy.player import History
+from goalie_policy.player import FrameStack
 from goalie_sim.batched_env import Observation
+from goalie_sim.reward import Shaping
 
 
-def real_steps(shots: Iterable[Shot], config: RunConfig) -> Transitions | None:
-    network, timing, parts = config.new_network(), config.env_config.timing, []
+def recorded_transitions(shots: Iterable[Shot], config: RunConfig) -> Transitions | None:
+    network, table, timing, parts = config.new_network(), config.table, config.env_config.timing, []
+    shaping = Shaping(config.recipe.effort_cost, config.recipe.miss_cost)
+    assert table is not None
     assert timing is not None
     for shot in shots:
         if not (shot.in_play and (steps := list(_steps(shot, timing)))):
             continue
         starts, ends, speed_fractions = map(np.array, zip(*steps, strict=True))
-        _, shown = zip(*observations(shot, timing), strict=True)
-        seen = Observation(*map(np.concatenate, zip(*shown, strict=True)))
-        features, actions = network.encode(seen), nearest_actions(speed_fractions)
-        ended, ends = ends >= len(shown), np.minimum(ends, len(shown) - 1)
-        outcomes = np.where(ended, 1.0 if shot.outcome == "save" else -1.0, 0.0)
-        misses = np.array([_miss(frame) for frame in seen.frames[ends, -1]])
-        earned = reward(config.recipe, outcomes, ACTION_SPEEDS[actions], misses)
-        results = map(torch.from_numpy, (actions, earned, ended))
+        features, actions = (
+            network.encode(observations(shot, timing, table)),
+            nearest_actions(speed_fractions),
+        )
+        terminated, ends = ends >= len(features), np.minimum(ends, len(features) - 1)
+        outcomes = np.where(terminated, SAVE if shot.outcome == "save" else GOAL, UNDECIDED)
+        misses = np.full(len(ends), _final_miss(shot) / table.field.width)
+        rewards = shaping.reward(outcomes.astype(float), ACTION_SPEEDS[actions], misses)
+        results = map(torch.from_numpy, (actions, rewards, terminated))
         parts.append((features[starts], *results, features[ends]))
     return Transitions(*map(torch.cat, zip(*parts, strict=True))) if parts else None
 
@@ -48,20 +54,20 @@ def _steps(shot: Shot, timing: Timing) -> Iterator[tuple[int, int, float]]:
             yield start - first, end - first, float(np.array(held, float).mean())
 
 
-def observations(shot: Shot, timing: Timing) -> Iterator[tuple[int, Observation]]:
-    """What a policy would have been shown, on each frame of the shot."""
-    history, in_play = History(timing), shot.in_play
-    for index, (time, frame, speed_fraction) in enumerate(
-        zip(shot.times, shot.frames, shot.speed_fractions, strict=True)
-    ):
-        history.add(frame, time)
-        if index in in_play:
-            yield index, Observation(history.stack(), history.recent_speeds())
-        history.last_speed_fraction = speed_fraction or 0.0
+def observations(shot: Shot, timing: Timing, table: Table) -> Observation:
+    """What a policy would have been shown, on each of the shot's own frames."""
+    stack, shown = FrameStack(timing, table), []
+    for index, time in enumerate(shot.times):
+        stack.add(shot.frames[index], shot.balls[index], time)
+        if index in shot.in_play:
+            shown.append(stack.observe())
+        stack.last_speed_fraction = shot.speed_fractions[index] or 0.0
+    return Observation(*map(np.concatenate, zip(*shown, strict=True)))
 
 
-def _miss(frame: Picture) -> float:
-    ball, keeper = ball_centre(frame), frame[KEEPER_ROW]
-    if ball is None or not keeper.any():
-        return 0.0
-    return float(abs(ball[0] - 0.5 - np.average(np.arange(SIZE), weights=keeper)) / SIZE)
+def _final_miss(shot: Shot) -> float:
+    """Metres from the rover's middle to the ball, when that was last seen coming."""
+    misses = (
+        abs(ball[0] - shot.rover_xs[i]) for i in reversed(shot.in_play) if (ball := shot.balls[i])
+    )
+    return next(misses, 0.0)

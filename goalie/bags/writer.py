@@ -5,7 +5,6 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-import zstandard
 from mcap.writer import Writer
 from ruamel.yaml import YAML
 
@@ -24,8 +23,6 @@ class BagWriter:
         except OSError as error:
             raise GoalieError(f"cannot record to {folder}: {error.strerror}") from None
         self._mcap = Writer(self._file, chunk_size=4_000_000)
-        # On camera noise, level 1 is six times as quick and no larger. mcap has no option for it.
-        vars(self._mcap)["_Writer__zstd_compressor"] = zstandard.ZstdCompressor(level=1)
         self._mcap.start(profile="ros2", library="goalie")
         carried = {"table": table.model_dump_json(exclude_none=True)} if table else {}
         self._mcap.add_metadata("goalie", {"format_version": str(FORMAT_VERSION)} | carried)

@@ -13,7 +13,7 @@ from goalie_core.files import draft_of
 from goalie_core.images import size_of
 from goalie_core.motors import ACTION_FRACTIONS, Wheels
 from goalie_core.view import field_outline, view_of
-from goalie_drive.fitting import response
+from goalie_drive.fitting import modelled_travel
 
 
 def draw_calibration(found: Calibration, path: Path) -> None:
@@ -77,7 +77,9 @@ def _responses(axes: Any, found: Calibration) -> None:
     )
     times = np.linspace(0, pulse.trace[-1, 0], 200)
     axes.plot(
-        times, np.abs(response(times, pulse, motor_model.lag, motor_model.delay)), label="fitted"
+        times,
+        np.abs(modelled_travel(times, pulse, motor_model.lag, motor_model.delay)),
+        label="fitted",
     )
     axes.plot(pulse.trace[:, 0], np.abs(pulse.trace[:, 1]), ".", label="seen")
     axes.axvspan(0, pulse.duration, color="grey", alpha=0.15, label="commanded")

@@ -24,6 +24,8 @@ _PLACES = {
     "near_right": "against the right wall, on the rover's line",
     "near_left": "against the left wall, on the rover's line",
 }
+_STALE_TIME = 0.3  # seconds; the camera is late, and a frame may have been waiting
+_DROPPED_GAP = 1.6  # times the usual gap between frames
 
 
 class Guide(Protocol):
@@ -54,7 +56,7 @@ class Survey(NamedTuple):
 def survey(rig: Rig, in_colour: bool) -> Survey:
     arrivals, pictures = list[float](), list[Picture]()
     most = _FRAMES_IN_COLOUR if in_colour else _FRAMES_IN_GREY
-    fresh_from = rig.now() + 0.3  # the camera is late, and a frame may have been waiting
+    fresh_from = rig.now() + _STALE_TIME
     while len(arrivals) < 6 or rig.now() < fresh_from + _SURVEY_TIME:
         picture = rig.picture(rig.now() + DISARM_AFTER)
         if picture is None:
@@ -63,7 +65,7 @@ def survey(rig: Rig, in_colour: bool) -> Survey:
             arrivals.append(rig.now())
             pictures = [*pictures, picture][-most:]
     gaps = np.diff(arrivals)
-    fps = 1 / float(gaps[gaps < 1.6 * np.median(gaps)].mean())  # the longer gaps are dropped frames
+    fps = 1 / float(gaps[gaps < _DROPPED_GAP * np.median(gaps)].mean())
     if fps < LOWEST_RATE:
         raise GoalieError(f"the frame rate is {fps:.0f} fps, too low to play: shorten the exposure")
     ordered = np.sort(pictures, axis=0)

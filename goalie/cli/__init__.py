@@ -1,17 +1,45 @@
-"""The `goalie` command. It imports a command's libraries only to run it, so help is instant."""
+"""The `goalie` command.
 
-import atexit
-import gc
+Each command is a module, whose docstring is its summary. It has an `EXAMPLE`, the `EXTRA` that it
+needs, `add_flags` and `run`. Only `run` imports libraries, so that help is instant.
+"""
+
 import os
-import pkgutil
 import sys
-from typing import Any
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from importlib import import_module
 
-from goalie.cli.arguments import parser
+from goalie import __version__
 from goalie_core.errors import GoalieError, require_extra
 from goalie_core.network import OPEN_NETWORK
 
+COMMANDS = (
+    *("sim", "robot", "arm", "stop", "calibrate", "train", "eval", "replay"),
+    *("imitate", "sweep", "experiment", "lecture", "animate"),
+)
 _INTERRUPTED = 130
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="goalie",
+        description="A goalkeeper that learns in simulation and plays on a real table.",
+        epilog="example: goalie sim --shots 20",
+    )
+    top.add_argument("--version", action="version", version=f"goalie {__version__}")
+    subparsers = top.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        command = import_module(f"goalie.cli.{name}")
+        sub = subparsers.add_parser(
+            name,
+            help=command.__doc__,
+            description=command.__doc__,
+            epilog=f"example: goalie {name} {command.EXAMPLE}".strip(),
+            formatter_class=RawDescriptionHelpFormatter,  # so that the example stays on one line
+        )
+        sub.set_defaults(command=command)
+        command.add_flags(sub)
+    return top
 
 
 def main() -> None:
@@ -25,24 +53,13 @@ def main() -> None:
     if getattr(arguments, "open_network", False):
         os.environ[OPEN_NETWORK] = "1"
     try:
-        if arguments.extra:
-            require_extra(arguments.extra)
-        _imported(arguments.handler)(arguments)
+        if arguments.command.EXTRA:
+            require_extra(arguments.command.EXTRA)
+        arguments.command.run(arguments)
     except GoalieError as error:
         sys.exit(f"goalie: {error}")
     except OSError as error:  # such as a full disk
-        sys.exit(
-            f"goalie: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
-        )
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"goalie: {place}{error.strerror or error}")
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
-
-
-def _imported(handler: str) -> Any:
-    """Spares the garbage collector from walking the libraries, as they load and at exit."""
-    gc.disable()
-    function = pkgutil.resolve_name(f"goalie.cli.{handler}")
-    gc.freeze()
-    gc.enable()
-    atexit.register(gc.freeze)
-    return function

@@ -1,88 +1,25 @@
-"""`goalie calibrate`."""
+"""Measure a real table."""
 
-import signal
-from argparse import Namespace
-from contextlib import closing
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from goalie.calibration.guide import Person, TableChanged
-from goalie.calibration.interview import Interview
-from goalie.calibration.picture import draw_calibration
-from goalie.calibration.reach import reachable_fraction
-from goalie.calibration.ros_rig import RosRig
-from goalie.calibration.steps import Calibration, calibrate
-from goalie.graph.launcher import started
-from goalie.graph.nodes import camera_graph
-from goalie.page.calibrating import CalibrationPage, StopRequested
-from goalie.page.server import PageServer
-from goalie_core.claims import claim_node
-from goalie_core.errors import GoalieError
-from goalie_core.process import STOP_SIGNALS, ros_context
-from goalie_core.reference import write_reference
-from goalie_core.table import Table
-from goalie_core.table_file import load_table, update_table
-from goalie_core.topics import ROBOT_NAMESPACE
-from goalie_perception.landmarks import thumbnail
+from goalie.cli import flags
+from goalie.graph.options import PAGE_PORT
+
+EXAMPLE = "--table table.yaml"
+EXTRA = "ros"
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--table", type=Path, required=True, help="the file to create or complete")
+    parser.add_argument(
+        "--port", type=flags.whole(0, 65535), default=PAGE_PORT, help="of the live page"
+    )
+    parser.add_argument("--yes", action="store_true", help="move the rover without asking first")
+    flags.add_network(parser)
 
 
 def run(arguments: Namespace) -> None:
-    path: Path = arguments.table
-    if not path.absolute().parent.is_dir():
-        raise GoalieError(f"{path}: there is no such folder")
-    # So that every way of ending passes through `close`, and stops the motors.
-    for number in STOP_SIGNALS:
-        signal.signal(number, _interrupt)
-    if not path.exists():
-        update_table(path, Interview().table_keys())
-        print(f"Wrote your answers to {path}.")
-    table = load_table(path, to_play=False).replace(motors={"measured": None})
-    page = CalibrationPage(table)
-    with closing(PageServer(page, arguments.port)):
-        try:
-            page.tell_ending("calibrated", _save(_measure(table, path, page, arguments.yes), path))
-        except (StopRequested, KeyboardInterrupt):
-            page.tell_ending("stopped", "Calibration was stopped. The table file is as it was.")
-            raise
-        except GoalieError as error:
-            page.tell_ending("failed", f"Calibration failed: {error}")
-            raise
-    print(page.news)
+    from goalie.calibration.session import calibrate_file
 
-
-def _measure(table: Table, path: Path, page: CalibrationPage, may_move: bool) -> Calibration:
-    claim_node(ROBOT_NAMESPACE, "drive").close()  # before a second camera node is started
-    with started(camera_graph(path, table)), ros_context(), closing(RosRig(table, page)) as rig:
-        rig.connect()
-        return _calibrate(table, rig, Person(page, rig, may_move))
-
-
-def _save(found: Calibration, path: Path) -> str:
-    """Gives the summary."""
-    picture = path.with_name(f"{path.stem}-calibration.png")
-    reference = path.with_name(f"{path.stem}-reference.png")
-    write_reference(reference, thumbnail(found.picture), found.table.camera)
-    found.changes["camera"]["reference"] = reference.name
-    update_table(path, found.changes)
-    draw_calibration(found, picture)
-    motor_model = found.table.motor_model
-    return (
-        f"Rover: top speed {motor_model.top_speed:.2f} m/s, dead band {motor_model.dead_band:.0%}, "
-        f"wheels {abs(motor_model.mismatch):.0%} unequal, lag {1000 * motor_model.lag:.0f} ms, "
-        f"delay {1000 * motor_model.delay:.0f} ms.\n"
-        f"It can physically reach {reachable_fraction(found.table):.0%} of shots.\n"
-        f"Wrote {path}. Look at {picture}, then run: goalie train --table {path} --out run"
-    )
-
-
-def _calibrate(table: Table, rig: RosRig, person: Person) -> Calibration:
-    while True:
-        try:
-            return calibrate(table, rig, person)
-        except TableChanged as changed:
-            table = changed.table
-
-
-def _interrupt(*_: object) -> None:
-    for number in STOP_SIGNALS:  # a second Ctrl-C must not cut short the stopping
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
+    calibrate_file(arguments.table, arguments.port, may_move=arguments.yes)

@@ -1,84 +1,20 @@
-"""`goalie experiment`: the paper's experiment, and the measurements that it left out."""
+"""Repeat the paper's experiment."""
 
-import json
-import sys
-from argparse import Namespace
-from pathlib import Path
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
-import torch
+from goalie.cli import flags
 
-from goalie_learning.run_folder import claimed, run_files
-from goalie.studies.paper_figures import draw_figures
-from goalie_core.files import write_atomically
-from goalie_learning.checkpoint import Checkpoint, Origin
-from goalie_learning.evaluation import score
-from goalie_learning.config import make_config
-from goalie_learning.run import begin, network_keeper, publish, train
+EXAMPLE = "--scale 0.1 --out paper"
+EXTRA = "train"
 
-_RESULTS, _FIGURES = "results.json", "figures.png"
-_TEST_SHOTS = 10_000
-_PAPERS_RATES = {"control": 0.98, "switch": 0.97, "switch-frozen": 0.97}
-_GOOD = {"paper": 0.97, "fast": 0.995}
 
-RUNS: dict[str, tuple[str | None, dict[str, Any]]] = {
-    "plain": (None, {"method": "paper"}),
-    "control": ("plain", {}),
-    "switch": ("plain", {"look": "rich"}),
-    "switch-frozen": ("plain", {"look": "rich", "freeze_convolutions": True}),
-    "rich-from-scratch": (None, {"method": "paper", "look": "rich", "until": _GOOD["paper"]}),
-    "fast-plain": (None, {}),
-    "fast-switch": ("fast-plain", {"look": "rich"}),
-    "fast-rich-from-scratch": (None, {"look": "rich", "until": _GOOD["fast"]}),
-}
-"""Each run's name, the run that it starts from, and what is particular to its plan."""
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--scale", type=flags.fraction, default=1.0, help="of the paper's length")
+    flags.add_seed(parser)
+    flags.add_out(parser)
 
 
 def run(arguments: Namespace) -> None:
-    torch.set_num_threads(1)
-    runs, results = dict[str, Checkpoint](), {}
-    with claimed(arguments, [*run_files(RUNS), Path(_RESULTS), Path(_FIGURES)]) as work:
-        for name, (parent_name, keys) in RUNS.items():
-            print(name, file=sys.stderr)
-            parent = runs[parent_name] if parent_name else None
-            config = make_config({}, parent.config if parent else None, seed=arguments.seed, **keys)
-            origin = Origin(folder=str(arguments.out / name), parent=parent_name or "")
-            runs[name] = run = begin(config.shortened(arguments.scale), parent, work / name, origin)
-            train(run, work / name)
-            publish(run, work / name)
-            results[name] = _measure(run, parent) | {"paper": _PAPERS_RATES.get(name)}
-        write_atomically(work / _RESULTS, json.dumps(results, indent=2).encode())
-        draw_figures(runs, work / _FIGURES)
-    _tabulate(results)
+    from goalie.studies.experiment import run_experiment
 
-
-def _measure(checkpoint: Checkpoint, parent: Checkpoint | None) -> dict[str, Any]:
-    config = checkpoint.config
-
-    def rate(weights: Checkpoint) -> float:
-        return score(
-            network_keeper(weights.network(config)), config.env_config, _TEST_SHOTS, config.seed
-        ).rate
-
-    good = (row["steps"] for row in checkpoint.metrics if row["save_rate"] >= _GOOD[config.method])
-    return {
-        "steps": checkpoint.steps,
-        "before": parent and rate(parent),
-        "after": rate(checkpoint),
-        "good_rate": _GOOD[config.method],
-        "steps_to_good_rate": next(good, None),
-    }
-
-
-def _tabulate(results: dict[str, dict[str, Any]]) -> None:
-    def shown(value: float | None, form: str) -> str:
-        return "-" if value is None else format(value, form)
-
-    print(f"Save rates on {_TEST_SHOTS:,} unseen shots, before and after each run")
-    print(f"{'run':<24}{'steps':>10}{'before':>9}{'after':>9}{'paper':>7}   first validation at")
-    for name, row in results.items():
-        print(
-            f"{name:<24}{row['steps']:>10,}{shown(row['before'], '.2%'):>9}{row['after']:>9.2%}"
-            f"{shown(row['paper'], '.0%'):>7}   {row['good_rate']:.1%}: "
-            f"step {shown(row['steps_to_good_rate'], ',.0f')}"
-        )
+    run_experiment(flags.out_folder(arguments), arguments.scale, arguments.seed)

@@ -1,137 +1,36 @@
-"""`goalie sweep`: every combination of some settings, over several seeds."""
+"""Train seeds and settings side by side."""
 
-import csv
-import math
-import multiprocessing
-import os
-import signal
-import tempfile
-from argparse import Namespace
-from collections.abc import Iterator
-from itertools import product
-from pathlib import Path
+from argparse import ArgumentParser, Namespace
 
-import numpy as np
-import torch
-from scipy import stats
-from tqdm import tqdm
+from goalie.cli import flags
 
-from goalie_learning.run_folder import claimed, run_files
-from goalie.cli.train import settings
-from goalie_core.errors import GoalieError, require_extra
-from goalie_core.files import draft_of, write_atomically
-from goalie_core.table_file import load_table
-from goalie_learning.checkpoint import CHECKPOINT, Origin, load_checkpoint
-from goalie_learning.config import RunConfig, make_config
-from goalie_learning.run import begin, publish, train
+EXAMPLE = "--task paper --set learning_rate=0.002,0.008 --out sweep"
+EXTRA = "train"
 
-MAX_RUNS = 10_000
-_SUMMARY = "sweep.csv"
-_MEASURES = {"test_save_rate": ".2%", "steps": ",.0f", "seconds": ".1f"}
 
-Files = dict[str, bytes]
-Job = tuple[RunConfig, Origin]
+def add_flags(parser: ArgumentParser) -> None:
+    flags.add_task(parser)
+    flags.add_recipe(parser, "KEY=A,B")
+    parser.add_argument(
+        "--seeds", type=flags.whole(1, 1000), default=5, help="for each setting (default: 5)"
+    )
+    parser.add_argument(
+        "--jobs", type=flags.whole(1, 1024), help="runs at once (default: one a core)"
+    )
+    parser.add_argument("--ray", metavar="ADDRESS", help="run on this Ray cluster, such as auto")
+    flags.add_out(parser)
 
 
 def run(arguments: Namespace) -> None:
-    choices = {key: values.split(",") for key, values in settings(arguments.set).items()}
-    if arguments.seeds * math.prod(map(len, choices.values())) > MAX_RUNS:
-        raise GoalieError(f"a sweep may have at most {MAX_RUNS:,} runs")
-    table = arguments.table and load_table(arguments.table)
-    keys = {
-        "table": table,
-        "method": arguments.recipe,
-        "architecture": arguments.network,
-        "until": arguments.until,
-    }
-    groups: dict[str, dict[Path, RunConfig]] = {}
-    for values in product(*choices.values()):
-        changes = dict(zip(choices, values, strict=True))
-        configs = [make_config(changes, None, seed=seed, **keys) for seed in range(arguments.seeds)]
-        name = ",".join(f"{key}={getattr(configs[0].recipe, key)}" for key in changes) or "default"
-        groups[name] = {Path(name, f"seed-{config.seed}"): config for config in configs}
-    if arguments.ray:
-        require_extra("ray")
-    runs = {folder: config for group in groups.values() for folder, config in group.items()}
-    with claimed(arguments, [*run_files(runs), Path(_SUMMARY)]) as work:
-        to_do = {
-            work / name: (
-                config,
-                Origin(folder=str(arguments.out / name), table=str(arguments.table or "")),
-            )
-            for name, config in runs.items()
-            if not begin(config, None, work / name).finished
-        }
-        jobs = list(to_do.values())
-        results = _on_ray(jobs, arguments.ray) if arguments.ray else _on_cores(jobs, arguments.jobs)
-        for files, folder in zip(tqdm(results, total=len(jobs), unit="run"), to_do, strict=True):
-            for name in sorted(
-                files, key=CHECKPOINT.__eq__
-            ):  # last, since it marks the run as done
-                write_atomically(folder / name, files[name])
-        _tabulate(groups, work)
+    from goalie.studies.sweep import grid, sweep
+    from goalie_core.table_file import load_table
 
-
-def run_job(job: Job) -> Files:
-    """The run's files come back as values, since a worker may not share our disk."""
-    torch.set_num_threads(1)
-    with tempfile.TemporaryDirectory() as scratch:
-        (config, origin), folder = job, Path(scratch)
-        checkpoint = begin(config, None, folder, origin)
-        train(checkpoint, folder, quiet=True)
-        publish(checkpoint, folder)
-        return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def _on_cores(jobs: list[Job], at_once: int | None) -> Iterator[Files]:
-    at_once = max(min(at_once or len(os.sched_getaffinity(0)), len(jobs)), 1)
-    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)  # leaving the pool ends its workers
-    with multiprocessing.get_context("spawn").Pool(at_once, signal.signal, ignore_ctrl_c) as pool:
-        yield from pool.imap(run_job, jobs)
-
-
-def _on_ray(jobs: list[Job], address: str) -> Iterator[Files]:
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    import ray
-
-    try:
-        ray.init(address=address, logging_level="ERROR")
-    except (ConnectionError, ValueError) as error:
-        raise GoalieError(f"no Ray cluster at {address}: {str(error).splitlines()[0]}") from None
-    try:
-        remote_run = ray.remote(run_job)
-        yield from map(ray.get, [remote_run.remote(job) for job in jobs])
-    finally:
-        ray.shutdown()
-
-
-def _tabulate(groups: dict[str, dict[Path, RunConfig]], work: Path) -> None:
-    """Means over the seeds, each with the half-width of its 95% Student's t interval."""
-    widest = max(len("setting"), *map(len, groups))
-    print(f"{'setting':<{widest}}{'save rate':>22}{'steps':>24}{'seconds':>16}")
-    with draft_of(work / _SUMMARY) as draft, open(draft, "w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(
-            ["setting", "seeds", *(f"{name}{end}" for name in _MEASURES for end in ("", "_margin"))]
-        )
-        for name, group in groups.items():
-            checkpoints = [load_checkpoint(work / folder) for folder in group]
-            lasts = [
-                each.metrics[-1] | {"test_save_rate": each.test_save_rate} for each in checkpoints
-            ]
-            figures = [_mean_and_margin([last[measure] for last in lasts]) for measure in _MEASURES]
-            writer.writerow(
-                [name, len(group), *(f"{number:.6g}" for pair in figures for number in pair)]
-            )
-            rate, steps, seconds = (
-                f"{mean:{form}}" + (f" ± {margin:{form}}" if len(group) > 1 else "")
-                for (mean, margin), form in zip(figures, _MEASURES.values(), strict=True)
-            )
-            print(f"{name:<{widest}}{rate:>22}{steps:>24}{seconds:>16}")
-
-
-def _mean_and_margin(values: list[float]) -> tuple[float, float]:
-    margin = (
-        stats.t.ppf(0.975, len(values) - 1) * stats.sem(values) if len(values) > 1 else math.nan
+    groups = grid(
+        {key: values.split(",") for key, values in flags.settings(arguments).items()},
+        arguments.seeds,
+        table=arguments.table and load_table(arguments.table),
+        method=arguments.recipe,
+        architecture=arguments.network,
+        until=arguments.until,
     )
-    return float(np.mean(values)), float(margin)
+    sweep(groups, flags.out_folder(arguments), arguments.table, arguments.jobs, arguments.ray)

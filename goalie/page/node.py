@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Point32, Polygon, PoseStamped
+from geometry_msgs.msg import Point32, PointStamped, Polygon, PoseStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image, Joy
 from std_msgs.msg import String
@@ -24,13 +24,18 @@ from goalie_core.health import Level, Status
 from goalie_core.images import picture_of, size_of
 from goalie_core.lens import lens_from_message, lens_of, plain_lens
 from goalie_core.node import GoalieNode
-from goalie_core.scene import ObservationRenderer, rover_outline
+from goalie_core.scene import rover_outline
 from goalie_core.shot import objection_to_drag
 from goalie_core.view import Point, View, field_corners, field_outline, view_of
-from goalie_core.wire import read_pose
+from goalie_core.wire import read_ball, read_pose
 from goalie_perception.feed import CameraFeed
 
-_WATCHED = {topics.OBSERVATION: Image, topics.ROVER_POSE: PoseStamped, topics.ACTION: Joy}
+_WATCHED = {
+    topics.OBSERVATION: Image,
+    topics.ROVER_POSE: PoseStamped,
+    topics.BALL: PointStamped,
+    topics.ACTION: Joy,
+}
 _SILENT_AFTER = 1.5  # seconds; each node reports once a second
 _SHOT_NEWS_FOR = 3.0
 _STALLED_AFTER = 1.5
@@ -161,7 +166,7 @@ class PageNode(GoalieNode):
         if (message := self._fresh(topics.ROVER_POSE)) and (pose := read_pose(message)):
             outline = rover_outline(pose, table)
             shown["rover"] = view.to_pixels(outline, table.rover.marker_height).tolist()
-        if observation is not None and (ball := ObservationRenderer(table).ball_in(observation)):
+        if (message := self._fresh(topics.BALL)) and (ball := read_ball(message)):
             [shown["ball"]] = view.to_pixels([ball], table.ball.marker_height).tolist()
         return shown
 

@@ -1,1 +1,1 @@
-"""The paper's experiment, the lecture's, and matches played in one process."""
+"""The paper's experiment, the lecture's, sweeps, and matches played in one process."""

@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 
 from goalie_core.field import Floats, nearest_actions
-from goalie_sim.env_config import TEST, EnvConfig
 from goalie_learning.checkpoint import Checkpoint
+from goalie_learning.config import imitation_config, make_config
 from goalie_learning.evaluation import score, scripted_keeper
 from goalie_learning.imitation.experts import from_keeper
 from goalie_learning.imitation.loop import imitate, simulated_rounds
 from goalie_learning.imitation.settings import ACTIVE
-from goalie_learning.config import imitation_config, make_config
-from goalie_learning.run import begin, network_keeper, train
+from goalie_learning.networks import network_keeper
+from goalie_learning.q_learning import q_learning
+from goalie_learning.run import begin
 from goalie_policy.scripted import intercept
 from goalie_sim.batched_env import BatchedEnv
+from goalie_sim.env_config import TEST, EnvConfig
+from goalie_sim.looks import LOOKS
 
 Curves = dict[str, list[tuple[float, float]]]
 
@@ -43,7 +46,9 @@ def watchful(env: BatchedEnv) -> Floats:
     situation = env.situation()
     hurried = np.sin(1e4 * situation.ball_x) > 0  # as good as a coin, and repeatable
     return np.asarray(
-        (situation.ball_y > 14) * _INTERCEPTOR(env).clip(-1, 1) * np.where(hurried, 1, 0.6)
+        (situation.ball_y > LOOKS["covered"].cover_row)
+        * _INTERCEPTOR(env).clip(-1, 1)
+        * np.where(hurried, 1, 0.6)
     )
 
 
@@ -120,8 +125,7 @@ class Lecture:
             changes = {"steps": str(self._scaled(150_000)), "reports": "25"}
             config = make_config(changes, parent.config if parent else None, seed=self._seed)
             with tempfile.TemporaryDirectory() as scratch:
-                run = begin(config, parent, Path(scratch))
-                train(run, Path(scratch), quiet=True)
+                *_, run = q_learning(begin(config, parent, Path(scratch)))
             curves[name] = [(row["steps"], row["save_rate"]) for row in run.metrics]
         return curves
 

@@ -26,7 +26,9 @@ class Moment(NamedTuple):
 
 def learned_keeper(policy: Policy, table: Table) -> Keeper:
     player = Player(policy, table)
-    return lambda sighting, now: player.decide(sighting.observation, now).speed_fraction
+    return lambda sighting, now: (
+        player.decide(sighting.observation, sighting.seen_ball, now).speed_fraction
+    )
 
 
 def play(

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>goalie_core</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>What goalie's nodes share: the field, the motor model, the table file and messages.</description>
   <maintainer email="maintainers@goalie.example">The goalie maintainers</maintainer>
   <license>Apache-2.0</license>

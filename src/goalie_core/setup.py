@@ -2,7 +2,7 @@ from setuptools import setup
 
 setup(
     name="goalie_core",
-    version="0.1.0",
+    version="0.2.0",
     packages=["goalie_core"],
     package_data={"goalie_core": ["*.xml", "*.yaml"]},
     data_files=[

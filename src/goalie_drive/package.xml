@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>goalie_drive</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>goalie's actions to wheels: line holding, safety and motor back ends.</description>
   <maintainer email="maintainers@goalie.example">The goalie maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -10,6 +10,7 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>goalie_core</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>goalie_learning</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>goalie's networks, Q-learning, imitation and evaluation.</description>
   <maintainer email="maintainers@goalie.example">The goalie maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -2,7 +2,7 @@ from setuptools import setup
 
 setup(
     name="goalie_learning",
-    version="0.1.0",
+    version="0.2.0",
     packages=["goalie_learning", "goalie_learning.imitation"],
     package_data={"goalie_learning": ["*.jinja"]},
     data_files=[

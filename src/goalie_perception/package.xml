@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>goalie_perception</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Camera images to goalie's observations and positions, and the referee.</description>
   <maintainer email="maintainers@goalie.example">The goalie maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -1,11 +1,12 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>goalie_policy</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>goalie's policy file, and the node that plays it.</description>
   <maintainer email="maintainers@goalie.example">The goalie maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>goalie_core</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

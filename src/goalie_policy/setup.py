@@ -2,7 +2,7 @@ from setuptools import setup
 
 setup(
     name="goalie_policy",
-    version="0.1.0",
+    version="0.2.0",
     packages=["goalie_policy"],
     package_data={"goalie_policy": ["*.onnx"]},
     data_files=[

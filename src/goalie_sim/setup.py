@@ -2,7 +2,7 @@ from setuptools import setup
 
 setup(
     name="goalie_sim",
-    version="0.1.0",
+    version="0.2.0",
     packages=["goalie_sim"],
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/goalie_sim"]),

@@ -29,3 +29,11 @@ def claim_node(namespace: str, name: str) -> socket.socket:
     owner = "`goalie robot` or `goalie calibrate`" if name == "drive" else "command"
     refusal = f"{namespace} already has a {name} node: end the {owner} that started it"
     return claim(in_domain(f"{namespace}/{name}"), refusal)
+
+
+def is_node_claimed(namespace: str, name: str) -> bool:
+    try:
+        claim_node(namespace, name).close()
+    except GoalieError:
+        return True
+    return False

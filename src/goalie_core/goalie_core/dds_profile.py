@@ -17,7 +17,7 @@ _ANNOUNCEMENTS = """
 # To send by shared memory, a publisher takes the subscriber's lock, and waits up to a second if
 # the subscriber was frozen while holding it. UDP never makes a publisher wait.
 _BY_UDP = (
-    *(topics.OBSERVATION, topics.ROVER_POSE, topics.ACTION),
+    *(topics.OBSERVATION, topics.ROVER_POSE, topics.BALL, topics.ACTION),
     *(topics.APPLIED_ACTION, topics.COMMAND, topics.OUTCOME),
 )
 _UDP_READER = """

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 _EXTRA_MODULES = {
     "ros": ["rclpy"],
-    "train": ["torch", "onnx", "jinja2"],
+    "train": ["torch", "onnx", "onnxscript", "jinja2"],
     "gpio": ["gpiozero"],
     "ray": ["ray"],
 }

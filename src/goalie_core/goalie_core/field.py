@@ -6,7 +6,6 @@ also compile, so perception and the simulator draw with the same code.
 
 import math
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -52,10 +51,3 @@ def draw_ball(frame: Picture, x: float, y: float) -> None:
         height = covered(row, top, top + 2)
         for column in range(int(left), math.ceil(left + 2)):
             frame[row, column] = int(255 * height * covered(column, left, left + 2) + 0.5)
-
-
-def ball_centre(frame: Picture) -> tuple[float, float] | None:
-    """Where `draw_ball` put it."""
-    moments = cv2.moments(frame[:KEEPER_ROW])
-    light = moments["m00"]
-    return (moments["m10"] / light + 0.5, moments["m01"] / light + 0.5) if light else None

@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Sequence
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import PoseStamped, Twist
+from geometry_msgs.msg import PointStamped, PoseStamped, Twist
 from sensor_msgs.msg import CameraInfo, Image, Joy
 
 from goalie_core.field import Picture
@@ -21,7 +21,8 @@ TABLE_FRAME = "table"
 
 
 def stamp_at(time: float) -> Time:
-    return Time(sec=int(time), nanosec=int(time % 1 * 1e9))
+    sec, nanosec = divmod(round(time * 1e9), 10**9)
+    return Time(sec=sec, nanosec=nanosec)
 
 
 def write_image(image: Image, picture: Picture, stamp: Time) -> Image:
@@ -38,6 +39,14 @@ def write_pose(message: PoseStamped, pose: Pose | None, stamp: Time) -> PoseStam
     position, orientation = message.pose.position, message.pose.orientation
     position.x, position.y = x, y
     orientation.z, orientation.w = math.sin(heading / 2), math.cos(heading / 2)
+    return message
+
+
+def write_ball(
+    message: PointStamped, ball: tuple[float, float] | None, stamp: Time
+) -> PointStamped:
+    message.header.stamp, message.header.frame_id = stamp, TABLE_FRAME
+    message.point.x, message.point.y = ball or (math.nan, math.nan)
     return message
 
 

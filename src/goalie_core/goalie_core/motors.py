@@ -14,7 +14,7 @@ Pair = tuple[float, float]
 
 ACTION_FRACTIONS = (0.25, 0.5, 1.0)
 WALL_CLEARANCE = 0.01
-BRAKING_FRACTION = 0.6  # of full reverse; the rest is kept for errors in the figures
+BRAKING_FRACTION = 0.6  # of full reverse; the rest is kept for errors in the motor model
 
 
 def first_order_step(speed: float, target: float, lag: float, duration: float) -> Pair:

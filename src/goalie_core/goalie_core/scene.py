@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from goalie_core.field import FIRST_BALL_Y, SIZE, Picture, ball_centre, draw_ball, draw_keeper
+from goalie_core.field import FIRST_BALL_Y, SIZE, Picture, draw_ball, draw_keeper
 from goalie_core.table import Table
 
 Outcome = Literal["save", "goal"]
@@ -32,11 +32,6 @@ class ObservationRenderer:
     def __init__(self, table: Table) -> None:
         self._columns, self._rows = table.columns_per_metre, table.rows_per_metre
         self._keeper_width, self._line = table.rover.length * self._columns, table.field.length
-
-    def ball_in(self, frame: Picture) -> tuple[float, float] | None:
-        """The reverse of `draw`, for the ball."""
-        centre = ball_centre(frame)
-        return centre and (centre[0] / self._columns, (centre[1] - FIRST_BALL_Y) / self._rows)
 
     def draw(self, keeper_x: float | None, ball: tuple[float, float] | None) -> Picture:
         frame = np.zeros((SIZE, SIZE), np.uint8)

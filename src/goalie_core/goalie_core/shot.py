@@ -1,31 +1,46 @@
-"""The rules of a shot on a table, for every simulation. Numba can also compile `outcome_of`."""
+"""The rules of a shot on a table, for the simulators, the trackers and the referee.
+
+`outcome_of` and `bounce` are plain Python that Numba can also compile.
+"""
 
 import math
+from typing import TypeVar
+
+import numpy as np
 
 from goalie_core.errors import GoalieError
+from goalie_core.field import Floats
 from goalie_core.table import Table
+
+Numbers = TypeVar("Numbers", float, Floats)
 
 GOAL, UNDECIDED, SAVE = -1, 0, 1
 STILL = 0.02
 """Metres a second below which a ball counts as stopped."""
-_DAWDLING_TIME = 2.0  # seconds after a touch, from which a ball that is not coming on is saved
 _ROOM_TO_SPARE = 1.3  # times the field's length that the fastest shot must be able to roll
 _FURTHEST_START = 0.6  # of the way to the rover
 _LEAST_DRAG = 0.02  # metres
 _LEAST_SLOPE = 0.2  # of a drag's length that must be down the field
 
 
-def outcome_of(past_line: float, clearance: float, vx: float, vy: float, since_touch: float) -> int:
-    """A ball that stops short of the rover is no shot, and stays undecided.
+def outcome_of(past_line: float, clearance: float, vy: float, touched: bool, settled: bool) -> int:
+    """A touch is not yet a save, and a ball that stops short of the rover stays undecided.
 
-    `clearance` is how far the ball is in front of the rover, beyond its reach.
-    `since_touch` is negative until the rover has touched it.
+    `clearance` is how far the ball is in front of the rover, beyond its reach. A ball has `settled`
+    once it has stopped coming on.
     """
     if past_line > 0:
         return GOAL
-    dawdles = since_touch > _DAWDLING_TIME and vy < STILL
-    is_kept_out = (vy < 0 and clearance > 0) or math.hypot(vx, vy) < STILL or dawdles
-    return SAVE if since_touch >= 0 and is_kept_out else UNDECIDED
+    return SAVE if touched and (settled or (vy < 0 and clearance > 0)) else UNDECIDED
+
+
+def bounce(
+    x: Numbers, vx: Numbers, left: float, right: float, restitution: float
+) -> tuple[Numbers, Numbers]:
+    """The place and sideways speed of a ball that has rolled to `x` as if there were no walls."""
+    beyond = x - np.minimum(np.maximum(x, left), right)
+    side = np.sign(beyond)
+    return x - (1 + restitution) * beyond, (side == 0) * vx - side * restitution * np.abs(vx)
 
 
 def require_shots_to_arrive(table: Table) -> None:

@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from goalie_core.field import Floats
+from goalie_core.shot import bounce
+
+_STEEPEST_SLOPE = 4  # sideways over forwards; a ball that hardly advances would bounce for ever
 
 
 class Dynamics(NamedTuple):
-    """The figures that decide a shot, in any one unit of length and of time."""
+    """The parameters that decide a shot, in any one unit of length and of time."""
 
     width: float
     contact_y: float
@@ -38,9 +41,12 @@ def landing(situation: Situation, dynamics: Dynamics) -> tuple[Floats, Floats]:
     vy = np.maximum(situation.ball_vy, 1e-6)
     low, high = dynamics.ball_radius, dynamics.width - dynamics.ball_radius
     # Friction acts along the path, so it changes when the ball arrives but not where.
-    x = situation.ball_x + np.clip(situation.ball_vx / vy, -4, 4) * to_go
-    while np.any(beyond := x - np.clip(x, low, high)):
-        x = np.clip(x, low, high) - dynamics.restitution * beyond
+    x = (
+        situation.ball_x
+        + np.clip(situation.ball_vx / vy, -_STEEPEST_SLOPE, _STEEPEST_SLOPE) * to_go
+    )
+    while np.any((x < low) | (x > high)):
+        x, _ = bounce(x, situation.ball_vx, low, high, dynamics.restitution)
     slowing = dynamics.friction * vy / np.hypot(situation.ball_vx, vy)
     final_vy = np.sqrt(np.maximum(vy**2 - 2 * slowing * to_go, 0))
     return x, 2 * to_go / (vy + final_vy)

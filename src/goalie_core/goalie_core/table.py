@@ -15,7 +15,7 @@ import pydantic
 from pydantic import BeforeValidator, Field, model_validator
 
 from goalie_core.colours import checked_colour
-from goalie_core.field import FIRST_BALL_Y, LAST_BALL_Y, SIZE
+from goalie_core.field import FIRST_BALL_Y, LAST_BALL_Y, SIZE, Floats
 from goalie_core.section import AnyCase, Section, validated
 
 MAX_IMAGE_SIDE = 8192
@@ -254,6 +254,11 @@ class Table(Section):
     @property
     def columns_per_metre(self) -> float:
         return SIZE / self.field.width
+
+    def in_cells(self, positions: Floats) -> Floats:
+        """(keeper x, ball x, ball y) along the last axis, from metres to the picture's cells."""
+        scale = (self.columns_per_metre, self.columns_per_metre, self.rows_per_metre)
+        return positions * scale + (0, 0, FIRST_BALL_Y)
 
     @property
     def rows_per_metre(self) -> float:

@@ -22,6 +22,11 @@ def read_pose(message: Any) -> Pose | None:
     return pose if math.isfinite(sum(pose)) else None
 
 
+def read_ball(message: Any) -> tuple[float, float] | None:
+    point = message.point
+    return (point.x, point.y) if math.isfinite(point.x + point.y) else None
+
+
 def read_action(joy: Any) -> float | None:
     """The fraction of top speed, or None if nothing is pushed or pressed: no ball is in play."""
     speed_fraction = float(joy.axes[0]) if len(joy.axes) else math.nan
@@ -29,7 +34,7 @@ def read_action(joy: Any) -> float | None:
 
 
 def read_joystick(joy: Any) -> float | None:
-    """The share that a person asks for, or None if they have let go. A stick's left is positive."""
+    """What a person asks for, or None if they have let go. A stick's left is positive."""
     speed_fraction = -float(joy.axes[0]) if len(joy.axes) else 0.0
     if abs(speed_fraction) < _STICK_DRIFT:
         return 0.0 if len(joy.buttons) and joy.buttons[0] else None

@@ -73,3 +73,9 @@ class TwistMotors:
                 return f"the base takes {other} on {topic}: set motors.kind to {kind}"
         advice = "start the rover's base, or correct motors.topic"
         return f"no subscriber on {topic}: {advice}{elsewhere_hint()}"
+
+
+class SimulatedMotors(TwistMotors):
+    def check(self, now: float) -> str | None:
+        """A simulator that has gone sends no frames, which the watchdog notices."""
+        return None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from goalie_core.errors import GoalieError
-from goalie_core.motors import Pair, Wheels
+from goalie_core.motors import ACTION_FRACTIONS, Pair, Wheels
 from goalie_core.section import validated
 from goalie_core.table import MotorModel, Table
 from goalie_drive.fitting import fit_curve, fit_lag_and_delay, fit_turning
@@ -21,6 +21,14 @@ _FURTHEST_PULSE = 0.22
 _STEEPEST_CURVE = 4.0  # m/s for each unit of command, more than any rover in range
 _EXTRA_CLEARANCE = 0.025
 _LONGEST_CROSSING = 1.5
+_FIRST_LEVEL, _LEVEL_STEP, _LEVEL_PRECISION = 0.1, 0.05, 0.03  # of a full command
+_STRAIGHT, _SPINNING = 0.6, 0.4  # of the wheels' travel that carries the rover along
+_CAUTION = 1.3  # times the last speed seen, that a pulse must have room for
+_ROOM_USED = 0.6  # of the way to the wall, for one pulse
+_FAST_ENOUGH = 0.97  # of max_speed
+_FLATTEST_CURVE = 0.3  # m/s for each unit of command; a flatter one is noise
+_ARC_SPEED = 0.7  # of the top speed, so that the outer wheel has some to spare
+_LATE_FRAME = 1.3  # frame periods
 
 
 class MotorCalibration:
@@ -37,13 +45,16 @@ class MotorCalibration:
 
     def find_signs(self) -> None:
         """Nudge the motors together and opposed. One must drive the rover, the other spin it."""
-        together = self._nudge_until_it_moves((1, 1), 0.1)
+        together = self._nudge_until_it_moves((1, 1), _FIRST_LEVEL)
         if self._table.rover.on_rail:
             self._nudge = together
         else:
-            opposed = self._nudge_until_it_moves((1, -1), max(0.1, 0.7 * together.level))
+            opposed = self._nudge_until_it_moves((1, -1), max(_FIRST_LEVEL, 0.7 * together.level))
             self._spin, self._nudge = sorted([together, opposed], key=self._straightness)
-            if self._straightness(self._nudge) < 0.6 or self._straightness(self._spin) > 0.4:
+            if (
+                self._straightness(self._nudge) < _STRAIGHT
+                or self._straightness(self._spin) > _SPINNING
+            ):
                 raise GoalieError(
                     "the rover neither drives straight nor spins on the spot: does each wheel turn?"
                 )
@@ -79,10 +90,7 @@ class MotorCalibration:
         motor_model, points = table.motor_model, []
         wheels, usable = Wheels(motor_model.model_copy(update={"mismatch": 0})), table.top_speed
         for speed in sorted(
-            {
-                max(speed_fraction * usable, motor_model.start_speed)
-                for speed_fraction in (0.25, 0.5, 1)
-            }
+            {max(fraction * usable, motor_model.start_speed) for fraction in ACTION_FRACTIONS}
         ):
             first = self._towards_middle()
             runs = [
@@ -102,7 +110,7 @@ class MotorCalibration:
             pulse = self._pulser.pulse(_scaled(pattern, direction * level), _NUDGE)
             if self._wheel_travel(pulse) > _NOTICEABLE and (sure := self._confirm(pulse)):
                 return sure
-            level, direction = level + 0.05, -direction
+            level, direction = level + _LEVEL_STEP, -direction
         raise GoalieError(
             "commanded but not moving: check the rover's power, and the motors section"
         )
@@ -121,7 +129,7 @@ class MotorCalibration:
 
     def _find_dead_band(self) -> float:
         still, moving = 0.0, self._nudge.level
-        while moving - still > 0.03:
+        while moving - still > _LEVEL_PRECISION:
             level = (still + moving) / 2
             pulse = self._drive(level, level, self._nudge.speed)
             if abs(pulse.travel) > _NOTICEABLE:
@@ -132,21 +140,24 @@ class MotorCalibration:
         return moving
 
     def _climb_to_top_speed(self) -> None:
-        level, fastest = self._nudge.level, 1.3 * self._nudge.speed
+        level, fastest = self._nudge.level, _CAUTION * self._nudge.speed
         max_speed = self._table.motors.max_speed
-        step = max((1 - level) / 5, 0.05)
+        step = max((1 - level) / 5, _LEVEL_STEP)
         while True:
             pair = [self._drive(level, level, fastest) for _ in range(2)]
             self.pulses += pair
             speed = max(pulse.speed for pulse in pair)
-            if level >= 1 or speed >= 0.97 * max_speed:
+            if level >= 1 or speed >= _FAST_ENOUGH * max_speed:
                 return
             rise = min(step, 1 - level)
             if self._table.motors.is_open_loop:
                 slowest = min(self.pulses, key=lambda pulse: pulse.level)
                 climbed = level - slowest.level
                 slope = (speed - slowest.speed) / climbed if climbed > 0 else 0
-                rise = min(rise, (max_speed - speed) / (slope if slope > 0.3 else _STEEPEST_CURVE))
+                rise = min(
+                    rise,
+                    (max_speed - speed) / (slope if slope > _FLATTEST_CURVE else _STEEPEST_CURVE),
+                )
             level, fastest = min(level + rise + 1e-9, 1), speed + _STEEPEST_CURVE * rise
 
     def _speed_points(self) -> list[tuple[float, float]]:
@@ -158,7 +169,7 @@ class MotorCalibration:
 
     def _measure_turning(self, wheels: Wheels, top_speed: float) -> dict[str, Any]:
         """Drive arcs, since that is how the rover steers in play. Spinning scrubs the tyres."""
-        speed, pulses = 0.7 * top_speed, list(self.pulses)
+        speed, pulses = _ARC_SPEED * top_speed, list(self.pulses)
         spread = min(
             0.15 * self._table.rover.wheel_track / min(self._reach / 2, _FURTHEST_PULSE), 0.2
         )
@@ -181,7 +192,7 @@ class MotorCalibration:
     def _drive(self, left: float, right: float, fastest: float) -> Pulse:
         """A pulse towards the middle that would stop well short of the wall even at `fastest`."""
         direction, pose = self._towards_middle(), self._pulser.pose
-        distance = min(0.6 * (self._reach + abs(pose.x - self._middle)), _FURTHEST_PULSE)
+        distance = min(_ROOM_USED * (self._reach + abs(pose.x - self._middle)), _FURTHEST_PULSE)
         duration = min(distance / fastest, _LONGEST_PULSE)
         # Unequal wheels drive an arc, so aim its chord at the line.
         longest = max([self._nudge, *self.pulses], key=lambda pulse: abs(pulse.travel))
@@ -214,14 +225,14 @@ class MotorCalibration:
         began = then = bench.now()
         expected = speed = 0.0
         while True:
-            pose, now = bench.look(then + 1.3 * period), bench.now()
+            pose, now = bench.look(then + _LATE_FRAME * period), bench.now()
             expected += speed * (now - then)
             if pose:
                 pilot.estimator.update_pose(pose, now)
             if fault := pilot.estimator.fault:
                 raise GoalieError(fault)
             if state := pilot.estimator.state(now):
-                coasting = state.speed * table.motor_model.lag + 1.3 * speed * period
+                coasting = state.speed * table.motor_model.lag + _LATE_FRAME * speed * period
                 rest = state.x + coasting - self._middle
                 arrived = (
                     rest * (speed_fraction or 0) > 0 and abs(rest) > self._reach - _EXTRA_CLEARANCE

@@ -20,7 +20,8 @@ UNCALIBRATED_SPEED = 0.25
 _REPEAT_STOP_FOR = 0.5
 _FROZEN_AFTER = 0.5  # seconds without a call; as long again clears the requests that waited
 _HAND_HOLDS_FOR = 0.5  # seconds after its last message
-_FURTHEST_OFF_LINE = 0.1
+_OVERDUE_FRAMES, _JITTER = 1.15, 0.003  # periods and seconds, after which a frame has been dropped
+_FURTHEST_OFF_LINE = 0.1  # metres
 _SAG_WORTH_REPORTING = 0.9
 _UNSEEN = "the camera does not show the rover"
 _UNCHANGING = "the picture has frozen, or the rover is commanded but not moving"
@@ -45,7 +46,7 @@ class Driver:
         self._brake_until = self._no_arming_until = -math.inf
         self._awake_at = math.inf
         self._speed_fraction: float | None = None
-        self._overdue = 1.15 / table.camera.fps + 0.003
+        self._overdue = _OVERDUE_FRAMES / table.camera.fps + _JITTER
         self._off_line = 0.0
         self._blind_because = _UNSEEN
         self._disarmed_because = "not armed yet"
@@ -135,7 +136,7 @@ class Driver:
             ("armed", str(self.armed).lower()),
             ("keeper", self.keeper),
             ("hand", self.hand or ""),
-            ("speed share", f"{charge:.2f}"),
+            ("speed ratio", f"{charge:.2f}"),
         )
         if fault:
             state = "stopped" if self.armed else "disarmed"

@@ -14,11 +14,16 @@ from goalie_core.scene import Pose
 from goalie_core.table import Table
 
 _HEADING_SMOOTHING = 0.1  # seconds; LEDs ten pixels apart give a noisy heading
-_CHARGE_MEMORY = 2.0  # metres
-_VEER_MEMORY = 0.8
-_CHECK_DISTANCE = 0.08
+_CHARGE_MEMORY, _VEER_MEMORY = 2.0, 0.8  # metres of driving over which each is averaged
+_CHECK_DISTANCE = 0.08  # metres; well above the camera's noise
 _SAME_POSE = 1e-6  # far below any camera's noise
 _VISIBLE_TRAVEL = 0.005  # metres
+# The rover's travel over the model's, in one stretch of `_CHECK_DISTANCE`.
+_REVERSED, _STUCK, _LEAST_PLAUSIBLE, _MOST_PLAUSIBLE = -0.4, 0.1, 0.3, 2.0
+_LEAST_CHARGE, _MOST_CHARGE = 0.5, 1.5  # beyond these it is a fault, and no battery
+_MOST_VEER = 2.0  # radians a metre
+_CRAWL = 0.02  # m/s; below this the dead band decides the travel
+_NEAR_WALL = 0.01  # metres; there the wall may be what slows the rover
 
 
 class Motion(NamedTuple):
@@ -59,9 +64,9 @@ class Estimator:
     @property
     def fault(self) -> str | None:
         ratios = self._recent_ratios
-        if ratios and ratios[-1] < -0.4:
+        if ratios and ratios[-1] < _REVERSED:
             return "the rover moves against its commands: turn it round, or run `goalie calibrate`"
-        if len(ratios) == ratios.maxlen and max(ratios) < 0.1:
+        if len(ratios) == ratios.maxlen and max(ratios) < _STUCK:
             return "commanded but not moving: check the rover's power, and that it is not stuck"
         return None
 
@@ -110,7 +115,11 @@ class Estimator:
 
     def _compare(self, pose: Pose, model: Motion) -> None:
         """Set each stretch that the model has driven against what the rover did."""
-        if self._mark is None or self._mark[1].speed * model.speed <= 0 or abs(model.speed) < 0.02:
+        if (
+            self._mark is None
+            or self._mark[1].speed * model.speed <= 0
+            or abs(model.speed) < _CRAWL
+        ):
             self._mark = (pose, model)
             return
         start, then = self._mark
@@ -118,14 +127,19 @@ class Estimator:
         if abs(expected) < _CHECK_DISTANCE:
             return
         ratio = (pose.x - start.x) / expected
-        plausible = 0.3 < ratio < 2
+        plausible = _LEAST_PLAUSIBLE < ratio < _MOST_PLAUSIBLE
         self._doubting = not (plausible or self._doubting)
         if self._doubting:  # one frame may be misread, so wait for the next
             return
         self._mark = (pose, model)
         self._recent_ratios.append(ratio)
-        if plausible and abs(pose.x - self._middle) < self._reach - 0.01:
+        if plausible and abs(pose.x - self._middle) < self._reach - _NEAR_WALL:
             weight = abs(expected) / _CHARGE_MEMORY
-            self.charge = min(max(self.charge * (1 + weight * (ratio - 1)), 0.5), 1.5)
+            self.charge = min(
+                max(self.charge * (1 + weight * (ratio - 1)), _LEAST_CHARGE), _MOST_CHARGE
+            )
             strayed = pose.heading - start.heading - (model.turn - then.turn)
-            self.veer = min(max(self.veer + strayed / math.copysign(_VEER_MEMORY, expected), -2), 2)
+            self.veer = min(
+                max(self.veer + strayed / math.copysign(_VEER_MEMORY, expected), -_MOST_VEER),
+                _MOST_VEER,
+            )

@@ -5,8 +5,8 @@ import time
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
-from rclpy.env import Future
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.task import Future
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
@@ -17,7 +17,7 @@ from goalie_core.motors import Pair
 from goalie_core.node import GoalieNode
 from goalie_core.stamps import StampRepairer
 from goalie_core.wire import read_action, read_joystick, read_pose, seconds
-from goalie_drive.backends import Motors, TwistMotors
+from goalie_drive.backends import Motors, SimulatedMotors
 from goalie_drive.driver import STOPPING_TIME, WATCHDOG_PERIOD, Driver
 from goalie_drive.guarded_motors import GuardedMotors
 from goalie_drive.ownership import Ownership
@@ -33,18 +33,17 @@ class DriveNode(GoalieNode):
         self._table = table if real else table.replace(motors={"kind": "twist_stamped"})
         self._driver = Driver(table, calibrated=table.motors.measured is not None or not real)
         self._driver.arm_when_ready = self.parameter("arm", False, "Arm as soon as all is healthy.")
+        self._now, self._stamps = self.pacing.now, StampRepairer()
+        self._pose_time, self._pose_stamp, self._pose_arrival = 0.0, stamp_at(0), self._now()
+        self._early_action: Joy | None = None
         self._upstream_faults: dict[str, str] = {}
-        self._pose_stamp = stamp_at(0)
-        self._stamps = StampRepairer()
         self._ownership: Ownership | None = None
-        self._waiting_action: Joy | None = None
-        self._now, self._pose_arrival = 0.0, time.monotonic()
+        self._motors = self._open_motors(real)
 
-        # By best effort the drive acknowledges nothing, so a frozen sender cannot hold it up.
-        unanswered = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-        inputs = self.newest_only if self.lockstep else unanswered
+        inputs = self.pacing.unacknowledged
         self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, inputs)
         self.create_subscription(Joy, topics.ACTION, self._on_action, inputs)
+        self.create_subscription(Joy, topics.JOY, self._on_joystick, qos_profile_sensor_data)
         self.create_service(Trigger, topics.ARM, self._on_arm)
         # Its answer waits, and the other callbacks must run meanwhile.
         self.create_service(
@@ -53,111 +52,84 @@ class DriveNode(GoalieNode):
         self._command, self._applied, self._latency = TwistStamped(), Joy(), -1.0
         self._applied_actions = self.create_publisher(Joy, topics.APPLIED_ACTION, self.newest_only)
         self._commands = self.create_publisher(TwistStamped, topics.COMMAND, self.newest_only)
-        if self.lockstep:
-            self._answers = self.create_publisher(TwistStamped, topics.CMD_VEL, self.newest_only)
-        else:
-            self._motors = self._open_motors(real)
-            self.create_subscription(Joy, topics.JOY, self._on_joystick, qos_profile_sensor_data)
-            self.create_subscription(
-                DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, qos_profile_sensor_data
-            )
-            self.create_timer(WATCHDOG_PERIOD, self._watch)
-            self._watch()
+        self.pacing.between_frames(self, WATCHDOG_PERIOD, self._check_watchdog)
+        self._check_watchdog()
 
     def _open_motors(self, real: bool) -> Motors:
         if not real:
-            return TwistMotors(self, self._table, topics.CMD_VEL)
+            return SimulatedMotors(self, self._table, topics.CMD_VEL)
         motors = GuardedMotors(self, self._table, topics.CMD_VEL)
         self._ownership = motors.ownership
+        self.create_subscription(
+            DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, qos_profile_sensor_data
+        )
         return motors
 
-    def _clock_time(self) -> float:
-        """Arrival time, since the camera may be on a machine with another clock."""
-        return self._now if self.lockstep else time.monotonic()
-
     def _on_pose(self, message: PoseStamped) -> None:
-        self._pose_stamp, self._now = message.header.stamp, seconds(message.header.stamp)
-        self._pose_arrival = time.monotonic()
-        now = self._clock_time()
-        lateness = now - self._stamps.repair(self._now, now)
+        self._pose_stamp, self._pose_time = message.header.stamp, seconds(message.header.stamp)
+        self.pacing.note_frame(self._pose_time)
+        now = self._pose_arrival = self._now()
+        lateness = now - self._stamps.repair(self._pose_time, now)
         if pose := read_pose(message):
             self._driver.update_pose(pose, now, lateness)
-        if self._waiting_action:
-            self._on_action(self._waiting_action)
-        elif self._driver.by_hand:
+        action, self._early_action = self._early_action, None
+        if self._driver.by_hand:
             was_moving = self._driver.moving
-            self._apply(self._driver.repeat_action(time.monotonic()), was_moving)
+            self._apply(self._driver.repeat_action(now), was_moving)
+        elif action:
+            self._obey(action)
 
     def _on_action(self, action: Joy) -> None:
-        if self.lockstep:
-            self._answer(action)
-            return
-        if not self._driver.by_hand:
-            was_moving = self._driver.moving
-            self._apply(self._driver.act(read_action(action), time.monotonic()), was_moving)
-            self._latency = time.time() - seconds(action.header.stamp)
+        """An action that overtakes its frame's pose waits for the next pose."""
+        if seconds(action.header.stamp) > self._pose_time:
+            self._early_action = action
+        elif not self._driver.by_hand:
+            self._obey(action)
+
+    def _obey(self, action: Joy) -> None:
+        was_moving = self._driver.moving
+        self._apply(self._driver.act(read_action(action), self._now()), was_moving)
+        self._latency = time.time() - seconds(action.header.stamp)
 
     def _on_joystick(self, joy: Joy) -> None:
         hand = self._driver.hand
-        self._driver.take_over(read_joystick(joy), time.monotonic(), joy.header.frame_id)
+        self._driver.take_over(read_joystick(joy), self._now(), joy.header.frame_id)
         if self._driver.hand != hand:
             self.report()
 
-    def _apply(self, commands: Pair, was_moving: bool) -> None:
-        if self._driver.armed or was_moving:  # disarmed, it leaves the base to others
-            self._send(commands)
-        self._publish_applied()
+    def _check_watchdog(self) -> None:
+        now = self._now()
+        self._driver.outside_fault = self._motors.check(now)
+        if commands := self._driver.check_watchdog(now):
+            self._apply(commands)
 
-    def _publish_applied(self) -> None:
-        """The action that was obeyed on this frame, and whose it was."""
+    def _apply(self, commands: Pair, even_if_disarmed: bool = True) -> None:
+        """Send the commands, then publish them and the action that they obey, for any back end."""
+        if self._driver.armed or even_if_disarmed:  # otherwise it leaves the base to others
+            self._motors.send(commands)
         applied, (keeper, speed_fraction) = self._applied, self._driver.applied
         applied.header.stamp, applied.header.frame_id = self._pose_stamp, keeper
         applied.axes, applied.buttons = [speed_fraction or 0.0], [int(speed_fraction is not None)]
         self._applied_actions.publish(applied)
-
-    def _answer(self, action: Joy) -> None:
-        """In lockstep every frame gets one command, once its pose and its action are both here."""
-        self._waiting_action = action if action.header.stamp != self._pose_stamp else None
-        if self._waiting_action is None:
-            answer = TwistStamped(header=action.header)
-            write_twist(answer.twist, self._driver.act(read_action(action), self._now), self._table)
-            self._publish_applied()  # first, so that the policy has it before the next frame
-            self._answers.publish(answer)
-            self._commands.publish(answer)
-
-    def _send(self, commands: Pair) -> None:
-        """Any back end's commands are also published, on the poses' clock, for recording."""
-        self._motors.send(commands)
-        self._command.header.stamp = stamp_at(self._now + time.monotonic() - self._pose_arrival)
+        self._command.header.stamp = stamp_at(self._pose_time + (self._now() - self._pose_arrival))
         write_twist(self._command.twist, commands, self._table)
         self._commands.publish(self._command)
 
-    def _watch(self) -> None:
-        now = time.monotonic()
-        self._driver.outside_fault = self._motors.check(now)
-        applied = self._driver.applied
-        if commands := self._driver.check_watchdog(now):
-            self._send(commands)
-        if self._driver.applied != applied:
-            self._publish_applied()
-
     def _on_arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        refusal = self._driver.arm(self._clock_time())
+        refusal = self._driver.arm(self._now())
         response.success, response.message = refusal is None, refusal or "armed"
         self.report()
         return response
 
     async def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         """It answers once the motors are off, and every arm that was on its way is refused."""
-        commands = self._driver.request_stop(self._clock_time())
-        if not self.lockstep:
-            self._send(commands)
+        self._apply(self._driver.request_stop(self._now()))
         self.report()
         stopped = Future(executor=self.executor)
         timer = self.create_timer(STOPPING_TIME, lambda: stopped.done() or stopped.set_result(None))
         await stopped
         self.destroy_timer(timer)
-        rival = self._ownership and self._ownership.check(time.monotonic())
+        rival = self._ownership and self._ownership.check(self._now())
         response.success, response.message = not rival, rival or "stopped and disarmed"
         return response
 
@@ -170,7 +142,7 @@ class DriveNode(GoalieNode):
         self._driver.reason_not_to_arm = "; ".join(filter(None, self._upstream_faults.values()))
 
     def status(self) -> Status:
-        status = self._driver.status(self._clock_time())
+        status = self._driver.status(self._now())
         latency, self._latency = self._latency, -1.0
         if 0 <= latency < 1:  # otherwise perception is on a machine with another clock
             return status._replace(
@@ -179,11 +151,13 @@ class DriveNode(GoalieNode):
         return status
 
     def close(self) -> None:
-        if self.lockstep:
-            return
         try:
-            while any(commands := self._driver.request_stop(time.monotonic())):
-                self._send(commands)
+            deadline = time.monotonic() + STOPPING_TIME
+            while (
+                any(commands := self._driver.request_stop(self._now()))
+                and time.monotonic() < deadline
+            ):
+                self._apply(commands)
                 time.sleep(WATCHDOG_PERIOD)
         finally:
             self._motors.close()

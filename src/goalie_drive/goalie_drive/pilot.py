@@ -11,9 +11,11 @@ _LINE_GAIN = 8.0  # radians for each metre off the line, at low speed
 _CREEP = 0.01  # m/s; crossing the dead band for less would only make the motors buzz
 _TOUCH = 0.05  # m/s at which meeting a wall does no harm
 _SHORTEST_COMMAND = 0.02  # seconds
-_HOME_WITHIN = 0.008
-_LEAVE_REST_BEYOND = 0.025
-_RECENTRING_FRACTION = 0.7
+_HOME_WITHIN, _LEAVE_REST_BEYOND = 0.008, 0.025  # metres; the gap between them stops jitter
+_RECENTRING_FRACTION = 0.7  # of the top speed, which leaves some for steering
+_HOMING_TIME, _TURNING_TIME = 0.15, 0.1  # seconds to close a gap; less would amplify noise
+_LINE_DAMPING = 1.5  # keeps the line's loop slower than the heading's, so that it does not weave
+_STEERING_SPEED = 0.1  # m/s from which the rover aims fully at its line
 
 
 class Pilot:
@@ -89,15 +91,15 @@ class Pilot:
         gap = self._middle - state.x - state.speed * self._lag
         near_enough = max(_HOME_WITHIN, self._start_speeds[0] * self._period / 2)
         self.resting = abs(gap) < near_enough + (_LEAVE_REST_BEYOND if self.resting else 0)
-        return _within(gap / max(3 * self._period, 0.15), _RECENTRING_FRACTION * top)
+        return _within(gap / max(3 * self._period, _HOMING_TIME), _RECENTRING_FRACTION * top)
 
     def _turn_rate(self, state: RoverState, speed: float) -> float:
         """Aim back at the line. Driving backwards needs the opposite heading."""
         going = (state.speed + speed) / 2
-        response = max(2 * self._period, 0.1)
-        gain = min(_LINE_GAIN, 1 / (1.5 * (self._lag + response) * max(abs(going), 1e-3)))
+        response = max(2 * self._period, _TURNING_TIME)
+        gain = min(_LINE_GAIN, 1 / (_LINE_DAMPING * (self._lag + response) * max(abs(going), 1e-3)))
         off_line = state.y + state.speed * state.heading * self._lag - self._line
-        aim = -_within(gain * off_line, _STEEPEST_APPROACH) * _within(going / 0.1, 1)
+        aim = -_within(gain * off_line, _STEEPEST_APPROACH) * _within(going / _STEERING_SPEED, 1)
         return (aim - state.heading - state.turn_rate * self._lag) / response
 
     def _dithered(self, speeds: Pair) -> Pair:

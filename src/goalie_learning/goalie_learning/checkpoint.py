@@ -1,19 +1,23 @@
 """checkpoint.pt: tensors and plain values only, so that loading one never runs code."""
 
+from __future__ import annotations
+
 import io
 import math
 import zipfile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pydantic
 import torch
+from torch import Tensor
 
 from goalie_core.errors import GoalieError
 from goalie_core.files import read_limited, write_atomically
 from goalie_core.section import validated
-from goalie_learning.networks import QNetwork
 from goalie_learning.config import RunConfig
+from goalie_learning.networks import QNetwork
 
 CHECKPOINT = "checkpoint.pt"
 _MAX_BYTES = 500_000_000
@@ -31,26 +35,46 @@ class Origin(pydantic.BaseModel, frozen=True):
     expert: str = ""
 
 
-class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
-    format_version: Literal[1] = 1
+class Transitions(NamedTuple):
+    """Steps whose observations have been encoded."""
+
+    features: Tensor
+    actions: Tensor
+    rewards: Tensor
+    terminated: Tensor
+    next_features: Tensor
+
+    def sample(self, count: int, rng: np.random.Generator) -> Transitions:
+        chosen = torch.from_numpy(rng.integers(len(self.actions), size=count))
+        return Transitions(*(part[chosen] for part in self))
+
+
+class Checkpoint(pydantic.BaseModel, frozen=True, arbitrary_types_allowed=True):
+    format_version: Literal[2] = 2
     config: RunConfig
-    weights: dict[str, torch.Tensor]
-    optimiser: dict[str, Any] | None = None
+    weights: dict[str, Tensor]
+    optimiser_state: dict[int, dict[str, Tensor]] = {}
     steps: int = 0
     metrics: list[Metrics] = []
-    outcomes: torch.Tensor = torch.zeros(0, dtype=torch.int8)
+    outcomes: Tensor = torch.zeros(0, dtype=torch.int8)
     """Of each shot played in training: +1 for a save and -1 for a goal."""
-    teacher: dict[str, torch.Tensor] | None = None
+    teacher_weights: dict[str, Tensor] | None = None
     """The imitated network that this run started from."""
-    real_steps: list[torch.Tensor] | None = None
-    shots_in_flight: list[torch.Tensor] = []
-    """The bytes of the task's `arrays`, until the run is finished."""
+    recorded_transitions: Transitions | None = None
+    env_state: list[Tensor] = []
+    """The shots in flight, until the run is finished."""
     origin: Origin = Origin()
     finished: bool = False
     test_save_rate: float = math.nan
 
+    def replace(self, **changes: Any) -> Checkpoint:
+        return self.model_copy(update=changes)
+
+    def teacher(self) -> QNetwork:
+        return self.replace(weights=self.teacher_weights).network()
+
     def network(self, config: RunConfig | None = None) -> QNetwork:
-        """These weights, in a network for the checkpoint's plan or for another."""
+        """These weights, in a network for the checkpoint's configuration or for another."""
         network = (config or self.config).new_network()
         weights, imitation = self.weights, self.config.imitation
         if config and not config.imitation and imitation and imitation.mixes:
@@ -70,7 +94,9 @@ class Checkpoint(pydantic.BaseModel, arbitrary_types_allowed=True):
 
     def save(self, run: Path) -> None:
         content = io.BytesIO()
-        torch.save(dict(self) | self.model_dump(mode="json", include={"plan", "origin"}), content)
+        plain = self.model_dump(mode="json", include={"config", "origin"})
+        recorded = self.recorded_transitions and list(self.recorded_transitions)
+        torch.save(dict(self) | plain | {"recorded_transitions": recorded}, content)
         write_atomically(run / CHECKPOINT, content.getvalue())
 
 
@@ -83,6 +109,22 @@ def load_checkpoint(run: Path) -> Checkpoint:
             raise zipfile.BadZipFile
         content.seek(0)
         keys = torch.load(content, map_location="cpu", weights_only=True)
+        keys = _from_version_1(keys) if keys["format_version"] == 1 else keys
     except Exception:  # a damaged pickle can raise anything
         raise GoalieError(f"{path}: damaged, or not a goalie checkpoint") from None
     return validated(Checkpoint, keys, path)
+
+
+def _from_version_1(keys: dict[str, Any]) -> dict[str, Any]:
+    moments = keys["optimiser"] or {"state_steps": [], "exp_avgs": [], "exp_avg_sqs": []}
+    rows = zip(moments["state_steps"], moments["exp_avgs"], moments["exp_avg_sqs"], strict=True)
+    return keys | {
+        "format_version": 2,
+        "config": keys["plan"],
+        "optimiser_state": {
+            index: {"step": step, "exp_avg": mean, "exp_avg_sq": square}
+            for index, (step, mean, square) in enumerate(rows)
+        },
+        "teacher_weights": keys.get("teacher"),
+        "recorded_transitions": keys.get("real_steps"),
+    }

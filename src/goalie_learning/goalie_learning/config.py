@@ -1,4 +1,4 @@
-"""Everything that decides a run, so that the same plan always gives the same policy."""
+"""Everything that decides a run, so that the same configuration always gives the same policy."""
 
 from __future__ import annotations
 
@@ -14,14 +14,16 @@ import torch
 from goalie_core.section import validated
 from goalie_core.table import Table
 from goalie_core.timing import Timing
-from goalie_sim.env_config import EnvConfig
 from goalie_learning.imitation.models import RecurrentNetwork, Vote
 from goalie_learning.imitation.settings import TUNED, Imitation
 from goalie_learning.networks import CentresNetwork, PaperNetwork, QNetwork
 from goalie_learning.recipes import Architecture, Method, Recipe, Start, tuned_recipe
 from goalie_policy.policy_file import Metadata, table_parameters
+from goalie_sim.env_config import EnvConfig
+from goalie_sim.envs import GoalieVectorEnv
 
 _PAPER_SHOT_STEPS = 20
+_SHORTEST_EPOCH = 200  # steps; validating more often would take longer than training
 _NOISE_FLOOR = 56
 """Tables need none: perception filters their noise, and their greys carry fine positions."""
 
@@ -73,6 +75,19 @@ class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
             return Metadata()
         return Metadata(**timing._asdict(), table=table_parameters(table))
 
+    def make_envs(self) -> GoalieVectorEnv:
+        """The environments that it trains on."""
+        recipe = self.recipe
+        return GoalieVectorEnv(
+            recipe.num_envs,
+            self.table,
+            look=self.look,
+            randomise=True,
+            timing=self.env_config.timing,
+            effort_cost=recipe.effort_cost,
+            miss_cost=recipe.miss_cost,
+        )
+
     def shortened(self, scale: float) -> RunConfig:
         """The same schedules, in a fraction of the steps."""
         recipe = self.recipe
@@ -80,7 +95,7 @@ class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
             name: math.ceil(getattr(recipe, name) * scale)
             for name in ("steps", "exploration_steps")
         }
-        reports = min(recipe.reports, math.ceil(steps["steps"] / 200))
+        reports = min(recipe.reports, math.ceil(steps["steps"] / _SHORTEST_EPOCH))
         return self.model_copy(
             update={"recipe": recipe.model_copy(update=steps | {"reports": reports})}
         )

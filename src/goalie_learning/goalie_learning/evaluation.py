@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goalie_core.errors import GoalieError
 from goalie_core.field import Floats
-from goalie_sim.env_config import TEST, EnvConfig
 from goalie_learning.hidden_states import HiddenStates
 from goalie_policy.policy_file import Policy
-from goalie_policy.scripted import BASELINES, Script
-from goalie_sim.batched_env import Mask, BatchedEnv
+from goalie_policy.scripted import Script
+from goalie_sim.batched_env import BatchedEnv, Mask
+from goalie_sim.env_config import TEST, VALIDATION, EnvConfig
 
 Keeper = Callable[[BatchedEnv], Floats]
 
 _ENVS_AT_ONCE = 250
 _Z_95 = 1.96
+_VALIDATION_SHOTS = 250
+_FEWEST_CONFIRMING, _MOST_CONFIRMING = 2000, 20_000  # shots
+_GOALS_TO_CONFIRM = 10  # that the target rate would let in; fewer give no useful interval
 
 
 class Score(NamedTuple):
@@ -55,8 +57,8 @@ def play_shots(
         while env.num_envs:
             results = env.step(keeper(env))
             if results.any():
-                num_envs = start + env.env_ids
-                outcomes[num_envs], places[num_envs] = results, env.positions()[0]
+                played = start + env.env_ids
+                outcomes[played], places[played] = results, env.positions()[0]
                 env = env.select(np.flatnonzero(results == 0))
     return outcomes > 0, places
 
@@ -65,6 +67,19 @@ def score(
     keeper: Keeper, env_config: EnvConfig, shots: int, seed: int, stream: int = TEST
 ) -> Score:
     return Score(shots, int(play_shots(keeper, env_config, shots, seed, stream)[0].sum()))
+
+
+def validate(
+    keeper: Keeper, env_config: EnvConfig, seed: int, until: float | None
+) -> tuple[float, bool]:
+    """The save rate on validation shots, and whether it is surely at least `until`."""
+    result = score(keeper, env_config, _VALIDATION_SHOTS, seed, VALIDATION)
+    if until is None or result.rate < until:
+        return result.rate, False
+    wanted = round(_GOALS_TO_CONFIRM / (1.0001 - until))
+    shots = min(max(wanted, _FEWEST_CONFIRMING), _MOST_CONFIRMING)
+    result = score(keeper, env_config, shots, seed, VALIDATION)
+    return result.rate, result.interval[0] >= until or result.saves == shots
 
 
 def learned_keeper(policy: Policy) -> Keeper:
@@ -80,12 +95,3 @@ def learned_keeper(policy: Policy) -> Keeper:
 
 def scripted_keeper(script: Script) -> Keeper:
     return lambda env: script(env.situation(), env.dynamics)
-
-
-def compare(policy: Policy, env_config: EnvConfig, shots: int, seed: int) -> dict[str, Score]:
-    """The policy, then the scripted baselines."""
-    if env_config.table is None and policy.metadata.table is not None:
-        raise GoalieError("this policy was trained for a table: score it with --table, not --task")
-    keepers = {"policy": learned_keeper(policy)}
-    keepers |= {name: scripted_keeper(script) for name, script in BASELINES.items()}
-    return {name: score(each, env_config, shots, seed) for name, each in keepers.items()}

@@ -1,8 +1,7 @@
 """Writing policy.onnx, once it is known to act as the checkpoint does."""
 
-import io
+import logging
 import tempfile
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +22,7 @@ from goalie_policy.policy_file import (
 )
 from goalie_sim.batched_env import BatchedEnv
 
+_OPSET = 18
 _CHECKED_STEPS = 12
 _TIE = 1e-3
 _ON_A_THRESHOLD = 2
@@ -30,34 +30,45 @@ _ON_A_THRESHOLD = 2
 
 
 def export(network: QNetwork, metadata: Metadata, env: BatchedEnv, path: Path) -> None:
-    names = ["frames", "recent_speeds"] if network.takes_recent_speeds else ["frames"]
-    inputs = tuple(torch.from_numpy(each) for each in blank_inputs())[: len(names)]
-    outputs = ["scores"]
-    if network.state_size:
-        names, outputs = [*names, STATE], [*outputs, "next_state"]
-        inputs += (torch.zeros(1, network.state_size),)
-    buffer = io.BytesIO()
-    with warnings.catch_warnings(), torch.no_grad():
-        # The newer exporter would take longer to start than training takes.
-        warnings.simplefilter("ignore", DeprecationWarning)
-        torch.onnx.export(
-            network,
-            inputs,
-            buffer,  # type: ignore[arg-type]
-            input_names=names,
-            output_names=outputs,
-            dynamic_axes={name: {0: "N"} for name in names + outputs},
-            opset_version=17,
-            dynamo=False,
-        )
-    metadata = metadata.model_copy(update={"sha256": UNSEALED})
-    model = onnx.load_from_string(buffer.getvalue())
+    model, metadata = _as_onnx(network), metadata.model_copy(update={"sha256": UNSEALED})
     onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
     content = sealed(model.SerializeToString())
     with tempfile.NamedTemporaryFile(suffix=".onnx") as draft:
         Path(draft.name).write_bytes(content)
         check_agreement(Policy(draft.name), network, env)
     write_atomically(path, content)
+
+
+def _as_onnx(network: QNetwork) -> onnx.ModelProto:
+    frames, recent = (torch.from_numpy(each.repeat(2, axis=0)) for each in blank_inputs())
+    inputs, outputs = {"frames": frames}, ["scores"]  # two of each, or the batch's size is fixed
+    if network.takes_recent_speeds:
+        inputs["recent_speeds"] = recent
+    if network.state_size:
+        inputs[STATE], outputs = torch.zeros(2, network.state_size), [*outputs, "next_state"]
+    shapes, batch = torch.export.ShapesCollection(), torch.export.Dim("N")
+    for each in inputs.values():
+        shapes[each] = {0: batch}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # or it lists torchvision's operators
+    program = torch.onnx.export(
+        network.eval(),
+        tuple(inputs.values()),
+        input_names=list(inputs),
+        output_names=outputs,
+        dynamic_shapes=shapes.dynamic_shapes(network, tuple(inputs.values())),
+        opset_version=_OPSET,
+        dynamo=True,
+        verbose=False,
+    )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    graph = model.graph
+    graph.ClearField("value_info")
+    for value in (*graph.input, *graph.output):
+        value.type.tensor_type.shape.dim[0].dim_param = "N"
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")  # stack traces, which hold the user's paths
+    return model
 
 
 @torch.no_grad()

@@ -1,4 +1,4 @@
-"""A recurrent keeper's state in each environment of a task."""
+"""A recurrent keeper's hidden state in each environment of a batch."""
 
 import numpy as np
 

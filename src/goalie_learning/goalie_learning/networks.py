@@ -1,13 +1,23 @@
 """Q-networks. Each splits into `encode`, which has no weights, and `values`, which learns."""
 
+import copy
 from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from goalie_core.field import ACTION_CELLS, FRAMES, KEEPER_ROW, LAST_BALL_Y, SIZE, Floats, Picture
+from goalie_core.field import (
+    ACTION_CELLS,
+    ACTION_SPEEDS,
+    FRAMES,
+    KEEPER_ROW,
+    LAST_BALL_Y,
+    SIZE,
+    Floats,
+)
 from goalie_core.timing import RECENT_STEPS
+from goalie_learning.evaluation import Keeper
 from goalie_learning.hidden_states import HiddenStates
 from goalie_learning.sparse import (
     FILTERS,
@@ -17,11 +27,14 @@ from goalie_learning.sparse import (
     SparseConvolution,
     sparse_product,
 )
-from goalie_sim.batched_env import Observation, BatchedEnv
+from goalie_sim.batched_env import BatchedEnv, Observation
 
 ACTIONS = len(ACTION_CELLS)
 SIDEWAYS = 3 + 3 * (FRAMES - 1) + RECENT_STEPS
 """How many of the centres network's features change sign in a mirror."""
+_ADAM_BETAS = (0.9, 0.99)  # a short memory of the gradients' size suits runs this short
+_ADVANTAGE_SCALE = 0.2  # most of a Q-value is the state's, so the actions' part learns more gently
+_SLOWEST_APPROACH, _STEEPEST_SLOPE = 0.2, 2.5  # which keep the landing point of a slow ball finite
 _SPARSE_BELOW = 600  # lit pixels in a stack; more are quicker done densely
 _LAST_BALL_Y = LAST_BALL_Y / (SIZE / 2) - 1
 _ROUNDING = 1e-3  # so that rounding does not decide whether a straight shot is mirrored
@@ -64,6 +77,21 @@ class StatefulQNetwork:
         return values.cpu().numpy()
 
 
+def network_keeper(network: QNetwork) -> Keeper:
+    """The greedy policy."""
+    agent = StatefulQNetwork(network)
+    return lambda env: ACTION_SPEEDS[agent.values(env).argmax(axis=1)]
+
+
+def adam(
+    network: QNetwork, learning_rate: float, state: dict[int, dict[str, Tensor]] | None = None
+) -> torch.optim.Adam:
+    trainable = [each for each in network.parameters() if each.requires_grad]
+    optimiser = torch.optim.Adam(trainable, learning_rate, _ADAM_BETAS, fused=True)
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": copy.deepcopy(state or {})})
+    return optimiser
+
+
 class PaperNetwork(QNetwork):
     """The paper's network. Without the one pixel of padding it could not see the keeper."""
 
@@ -97,7 +125,7 @@ class PaperNetwork(QNetwork):
 
 
 class CentresNetwork(QNetwork):
-    """The default: centres of light, then a small perceptron.
+    """The default: a small perceptron on engineered features. No learned weight touches a pixel.
 
     The first layer pools each frame into the centre of the light above the keeper's rows and
     the centre of the light within them, as a spatial soft-argmax would. The perceptron gets the
@@ -112,7 +140,7 @@ class CentresNetwork(QNetwork):
     def __init__(
         self, width: int, frame_gaps: list[float], floor: int, takes_recent_speeds: bool
     ) -> None:
-        """`frame_gaps` are fractions of a typical shot's time. Grey up to `floor` counts as black."""
+        """`frame_gaps` are fractions of a typical shot's time. Grey up to `floor` is black."""
         super().__init__()
         self._floor, self.takes_recent_speeds = floor, takes_recent_speeds
         self._pooling = _pooling_weights()
@@ -120,7 +148,7 @@ class CentresNetwork(QNetwork):
         self.register_buffer(
             "motion_scale", 1 / torch.tensor(frame_gaps)[:, None], persistent=False
         )
-        # Every task has room for recent speeds, so that any run can go on with any other task.
+        # There is always room for recent speeds, so that any run can go on with any task.
         inputs = SIDEWAYS + 2 * FRAMES
         self.head = nn.Sequential(
             nn.Linear(inputs, width),
@@ -150,7 +178,7 @@ class CentresNetwork(QNetwork):
 
     def values(self, features: Tensor) -> Tensor:
         outputs: Tensor = self.head(features[:, 1:])
-        values = outputs[:, :1] + 0.2 * outputs[:, 1:]  # duelling: most of a value is the state's
+        values = outputs[:, :1] + _ADVANTAGE_SCALE * outputs[:, 1:]  # a duelling head
         return torch.where(features[:, :1] < 0, values.flip(1), values)
 
     def _features(self, pooled: Tensor, recent: Tensor | None) -> Tensor:
@@ -161,7 +189,9 @@ class CentresNetwork(QNetwork):
         motion = (centres[:, 1:] - centres[:, :-1]) * seen[:, 1:] * seen[:, :-1] * self.motion_scale
         ball_x, keeper_x, ball_y = centres[:, -1].split(1, dim=1)
         ball_vx, keeper_vx, ball_vy = motion.unbind(2)
-        slopes = (ball_vx / ball_vy.clamp(min=0.2)).clamp(-2.5, 2.5)
+        slopes = (ball_vx / ball_vy.clamp(min=_SLOWEST_APPROACH)).clamp(
+            -_STEEPEST_SLOPE, _STEEPEST_SLOPE
+        )
         aims = ball_x + slopes * (_LAST_BALL_Y - ball_y)
         if recent is None:
             recent = torch.zeros_like(ball_x).repeat(1, RECENT_STEPS)
@@ -169,15 +199,6 @@ class CentresNetwork(QNetwork):
         sideways = torch.cat([2 * places, ball_vx, keeper_vx, recent], dim=1)
         side = 1 - 2 * (ball_vx[:, -1:] < -_ROUNDING).float()
         return torch.cat([side, side * sideways, seen[..., 0], 2 * ball_y, ball_vy], dim=1)
-
-
-def centres_of_light(frames: Picture) -> Floats:
-    """[stacks, frames, (keeper x, ball x, ball y)] in cells, with NaN for no ball."""
-    pooled = sparse_product(frames, 0, _pooling_weights()).astype(float)
-    light = pooled[..., [1, 0, 0]]
-    return np.asarray(
-        (pooled[..., [3, 2, 4]] / np.where(light > _FAINTEST, light, np.nan) + 1) * SIZE / 2
-    )
 
 
 @cache

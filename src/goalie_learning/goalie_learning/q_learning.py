@@ -1,6 +1,14 @@
-"""What both Q-learning recipes share: the schedules, epsilon-greedy play and the squared loss."""
+"""The training loop, on the same vector environment that Gymnasium users get.
 
-from dataclasses import dataclass, field
+Both recipes play epsilon-greedily and take Adam steps on a squared loss, with no target network.
+The fast one learns from Q(lambda) returns over many environments, as PQN does (Gallici et al.,
+2024). The paper's plays one environment, and learns from a replay memory after every step.
+"""
+
+import copy
+import math
+import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,114 +17,174 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy, mse_loss
 
-from goalie_core.field import ACTION_SPEEDS, Floats
-from goalie_learning.adam import Adam
-from goalie_learning.networks import QNetwork
-from goalie_learning.recipes import Recipe
-from goalie_sim.batched_env import Mask, BatchedEnv
+from goalie_core.field import Floats
+from goalie_learning.checkpoint import Checkpoint, Transitions
+from goalie_learning.evaluation import validate
+from goalie_learning.networks import ACTIONS, QNetwork, adam, network_keeper
+from goalie_learning.replay_memory import ReplayMemory
+from goalie_sim.batched_env import Mask
+from goalie_sim.env_config import TRAINING
+from goalie_sim.envs import as_observation
 
-_TEACHER_WEIGHT = 0.3
-_WORST_MISS = 0.45  # of the field's width
+_DISTILLATION_WEIGHT = 0.3
+_LEARNING_STARTS = 500  # frames in the replay memory; a handful would be learnt by heart
+_STEPS_A_RECORDED_BATCH = 32  # in the paper's recipe; the fast one takes one for each rollout
 
-
-@dataclass
-class Tally:
-    """What happened since the last report."""
-
-    losses: list[float] = field(default_factory=list)
-    best_values: list[float] = field(default_factory=list)
-    outcomes: list[int] = field(default_factory=list)
+Batch = tuple[Tensor, Tensor, Tensor]
+"""Features, actions and the targets for those actions' Q-values."""
 
 
-@dataclass
-class Step:
-    actions: NDArray[np.int64]
-    greedy: Mask
-    best_values: Floats
-    rewards: Floats
-    ended: Mask
-
-
-class Transitions(NamedTuple):
-    """Steps from recordings of a real table, already encoded."""
+class Step(NamedTuple):
+    """One step of every environment."""
 
     features: Tensor
-    actions: Tensor
-    rewards: Tensor
-    ended: Tensor
-    next_features: Tensor
+    actions: NDArray[np.int64]
+    greedy: Mask
+    max_q: Floats
+    rewards: Floats
+    terminated: Mask
+    autoreset: Mask
+    """These ignored their actions and began new shots, so there is nothing to learn from them."""
 
 
-def reward(recipe: Recipe, outcomes: Floats, speeds: Floats, misses: Floats) -> Floats:
-    """`misses` are from the keeper's middle to the ball, and count only where a shot has ended."""
-    effort = recipe.effort_cost * speeds**2
-    miss = recipe.miss_cost * (outcomes != 0) * np.minimum(misses, _WORST_MISS)
-    return np.asarray(outcomes - (effort + miss), np.float32)
+def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoint]:
+    """Carry a run on to its end, giving a new checkpoint after each epoch.
+
+    An epoch has its own seed and takes the shots in flight from the checkpoint before it, and the
+    schedules depend on the step alone. So resuming from any checkpoint changes nothing.
+    """
+    config, recipe, steps = checkpoint.config, checkpoint.config.recipe, checkpoint.steps
+    envs, network = config.make_envs(), checkpoint.network().to(device)
+    teacher = checkpoint.teacher().to(device) if checkpoint.teacher_weights else None
+    optimiser = adam(network, recipe.learning_rate, checkpoint.optimiser_state)
+    memory = ReplayMemory(recipe.memory) if config.method == "paper" else None
+    recorded = checkpoint.recorded_transitions
+
+    for epoch in range(recipe.reports + 1):  # epoch 0 only measures the starting point
+        last_step = math.ceil(recipe.steps * epoch / recipe.reports)
+        if checkpoint.finished or (checkpoint.metrics and last_step <= steps):
+            continue
+        began, losses, max_qs, outcomes = time.perf_counter(), [], [], list[float]()
+        envs.np_random = rng = np.random.default_rng([config.seed, TRAINING, epoch])
+        state = [each.numpy() for each in checkpoint.env_state]
+        observation = as_observation(envs.reset(options={"state": state})[0])
+        features, autoreset = network.encode(observation), np.zeros(recipe.num_envs, bool)
+        if memory is not None:
+            memory.begin(observation)
+
+        while steps < last_step:
+            # Play a rollout.
+            rollout = []
+            for _ in range(recipe.rollout if memory is None else 1):
+                q_values = _q_values(network, features)
+                greedy = rng.random(recipe.num_envs) >= recipe.epsilon(steps)
+                actions = np.where(
+                    greedy, q_values.argmax(1), rng.integers(ACTIONS, size=len(greedy))
+                )
+                observations, rewards, terminated, _, info = envs.step(actions)
+                step = Step(
+                    features, actions, greedy, q_values.max(1), rewards, terminated, autoreset
+                )
+                observation, autoreset = as_observation(observations), terminated
+                features = network.encode(observation)
+                rollout.append(step)
+                max_qs.append(step.max_q.mean())
+                outcomes += info["outcome"][terminated].tolist()
+
+            # Make batches of targets.
+            batches = []
+            if recorded and (memory is None or steps % _STEPS_A_RECORDED_BATCH == 0):
+                transitions = recorded.sample(recipe.batch, rng)
+                batches.append(_one_step_batch(network, transitions, recipe.discount))
+            if memory is None:
+                bootstrap = _q_values(network, features).max(1)
+                returns = lambda_returns(rollout, bootstrap, recipe.discount, recipe.q_lambda)
+                batches += _minibatches(rollout, returns, recipe.batch, rng)
+            else:
+                if step.autoreset[0]:
+                    memory.begin(observation)
+                else:
+                    memory.add(actions[0], rewards[0], terminated[0], observation)
+                if len(memory) >= min(_LEARNING_STARTS, recipe.memory // 2):
+                    transitions = memory.sample(recipe.batch, network.encode, rng)
+                    batches.append(_one_step_batch(network, transitions, recipe.discount))
+
+            # Learn from them.
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate_at(steps)
+            for batch in batches:
+                inputs, taken, targets = (part.to(device) for part in batch)
+                predicted = network.values(inputs)
+                loss = mse_loss(predicted.gather(1, taken[:, None])[:, 0], targets)
+                if teacher and (anneal := 1 - steps / recipe.distillation_steps) > 0:
+                    # Until its Q-values mean something, an imitated policy is held to what it did.
+                    with torch.no_grad():
+                        teacher_probs = (teacher.sharpness * teacher.values(inputs)).softmax(dim=1)
+                    distillation_loss = cross_entropy(network.sharpness * predicted, teacher_probs)
+                    loss = loss + _DISTILLATION_WEIGHT * anneal**2 * distillation_loss
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                losses.append(loss.item())
+            steps += len(rollout) * recipe.num_envs
+
+        # Validate, and hand over a checkpoint.
+        earlier_seconds = checkpoint.metrics[-1]["seconds"] if checkpoint.metrics else 0.0
+        seconds = earlier_seconds + (time.perf_counter() - began) * (epoch > 0)
+        rate, reached = validate(
+            network_keeper(network), config.env_config, config.seed, config.until
+        )
+        finished = reached or steps >= recipe.steps
+        metrics = {
+            "steps": steps,
+            "seconds": seconds,
+            "shots": len(checkpoint.outcomes) + len(outcomes),
+            "save_rate": rate,
+            "average_q": float(np.mean(max_qs or math.nan)),
+            "loss": float(np.mean(losses or math.nan)),
+            "exploration": recipe.epsilon(steps),
+            "learning_rate": recipe.learning_rate_at(steps),
+        }
+        checkpoint = checkpoint.replace(
+            weights=copy.deepcopy(network.state_dict()),
+            optimiser_state=copy.deepcopy(optimiser.state_dict()["state"]),
+            steps=steps,
+            metrics=[*checkpoint.metrics, metrics],
+            outcomes=torch.cat([checkpoint.outcomes, torch.tensor(outcomes).to(torch.int8)]),
+            env_state=[] if finished else list(map(torch.from_numpy, envs.state)),
+            finished=finished,
+        )
+        yield checkpoint
 
 
-class Learner:
-    """Both schedules are functions of `steps` alone, so a resumed run continues them."""
+def lambda_returns(
+    rollout: list[Step], bootstrap: Floats, discount: float, q_lambda: float
+) -> Floats:
+    """Watkins's Q(lambda). `bootstrap` is each environment's best Q-value after the last step."""
+    returns = np.empty((len(rollout), len(bootstrap)), np.float32)
+    for row, step in zip(returns[::-1], reversed(rollout), strict=True):
+        row[:] = step.rewards + discount * ~step.terminated * bootstrap
+        # What followed a random action says nothing of the greedy policy, so the trace is cut.
+        bootstrap = step.max_q + q_lambda * step.greedy * (row - step.max_q)
+    return returns
 
-    def __init__(self, network: QNetwork, recipe: Recipe) -> None:
-        self.network, self.recipe = network, recipe
-        self.optimiser = Adam(network)
-        self.steps = 0
-        self.teacher: QNetwork | None = None
-        self.real: Transitions | None = None
-        self.tally = Tally()
 
-    def learn(self, env: BatchedEnv, rng: np.random.Generator, until_step: int) -> None:
-        raise NotImplementedError
+def _minibatches(
+    rollout: list[Step], returns: Floats, size: int, rng: np.random.Generator
+) -> list[Batch]:
+    features = torch.cat([step.features for step in rollout])
+    actions = torch.from_numpy(np.concatenate([step.actions for step in rollout]))
+    targets = torch.from_numpy(returns.ravel())
+    played = np.flatnonzero(~np.concatenate([step.autoreset for step in rollout]))
+    parts = torch.from_numpy(rng.permutation(played)).tensor_split(math.ceil(returns.size / size))
+    return [(features[part], actions[part], targets[part]) for part in parts if len(part)]
 
-    @property
-    def exploration(self) -> float:
-        falling = 1 - (self.steps + 1) / (self.recipe.exploration_steps + 1)
-        return max(falling, self.recipe.exploration)
 
-    @property
-    def learning_rate(self) -> float:
-        done = min(self.steps / self.recipe.steps, 1)
-        return self.recipe.learning_rate * (1 - done * (1 - self.recipe.final_learning_fraction))
+def _one_step_batch(network: QNetwork, transitions: Transitions, discount: float) -> Batch:
+    features, actions, rewards, terminated, next_features = transitions
+    bootstrap = torch.from_numpy(_q_values(network, next_features.to(network.device)).max(1))
+    return features, actions, rewards + discount * ~terminated * bootstrap
 
-    @torch.no_grad()
-    def values(self, features: Tensor) -> Floats:
-        return self.network.values(features).cpu().numpy()
 
-    def act(self, env: BatchedEnv, features: Tensor, rng: np.random.Generator) -> Step:
-        """One epsilon-greedy step in every environment. Lanes whose shots end start new ones."""
-        values = self.values(features)
-        best = values.argmax(axis=1)
-        greedy = rng.random(env.num_envs) >= self.exploration
-        actions = np.where(greedy, best, rng.integers(len(ACTION_SPEEDS), size=env.num_envs))
-        speeds = ACTION_SPEEDS[actions]
-        outcomes = env.step(speeds)
-        ended = outcomes != 0
-        ball_x, keeper_x = env.positions()
-        env.reset(ended)
-        best_values = values[np.arange(env.num_envs), best]
-        self.tally.best_values.append(float(best_values.mean()))
-        self.tally.outcomes += outcomes[ended].astype(int).tolist()
-        rewards = reward(self.recipe, outcomes, speeds, np.abs(ball_x - keeper_x))
-        return Step(actions, greedy, best_values, rewards, ended)
-
-    def fit(self, features: Tensor, actions: NDArray[np.int64], targets: Floats) -> None:
-        chosen = torch.from_numpy(actions).to(features.device)[:, None]
-        values = self.network.values(features)
-        loss = mse_loss(values.gather(1, chosen)[:, 0], torch.from_numpy(targets).to(values))
-        if self.teacher and (hold := 1 - self.steps / self.recipe.distillation_steps) > 0:
-            # Until its values mean something, an imitated policy is held to what it did at first.
-            with torch.no_grad():
-                taught = (self.teacher.sharpness * self.teacher.values(features)).softmax(dim=1)
-            straying = cross_entropy(self.network.sharpness * values, taught)
-            loss = loss + _TEACHER_WEIGHT * hold**2 * straying
-        self.optimiser.descend(loss, self.learning_rate)
-        self.tally.losses.append(loss.item())
-
-    def fit_real(self, rng: np.random.Generator) -> None:
-        """One update on recorded steps, if there are any."""
-        if self.real is not None:
-            batch = torch.from_numpy(rng.integers(len(self.real.actions), size=self.recipe.batch))
-            features, actions, rewards, ended, after = (part[batch] for part in self.real)
-            onward = self.values(after.to(self.network.device)).max(axis=1)
-            targets = rewards.numpy() + self.recipe.discount * ~ended.numpy() * onward
-            self.fit(features.to(self.network.device), actions.numpy(), targets)
+@torch.no_grad()
+def _q_values(network: QNetwork, features: Tensor) -> Floats:
+    return network.values(features).cpu().numpy()

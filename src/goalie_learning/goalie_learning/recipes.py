@@ -1,6 +1,6 @@
 """The settings of Q-learning, and the tuned values for each use."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import pydantic
 from pydantic import Field
@@ -9,32 +9,52 @@ Method = Literal["fast", "paper"]
 Architecture = Literal["centres", "paper", "lstm"]
 Start = Literal["scratch", "q-learning", "imitation"]
 
+VERSION_1_KEYS = {
+    "lanes": "num_envs",
+    "final_learning_share": "final_learning_fraction",
+    "trace": "q_lambda",
+    "teacher_steps": "distillation_steps",
+}
+"""What version 1 checkpoints call some settings. `--set` takes either name."""
+
 
 class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     steps: int = Field(ge=1, le=10**10, description="Simulator steps, over all environments.")
-    num_envs: int = Field(ge=1, le=4096, description="Shots played side by side.")
-    rollout: int = Field(
-        8, ge=1, le=64, description="Steps of each environment between rounds of learning."
-    )
+    num_envs: int = Field(ge=1, le=4096, description="Environments that are played side by side.")
+    rollout: int = Field(8, ge=1, le=64, description="Steps of each environment between updates.")
     batch: int = Field(ge=1, le=8192, description="Steps that one update learns from.")
-    width: int = Field(128, ge=4, le=2048, description="Of the network's hidden layers.")
-    learning_rate: float = Field(gt=0, le=1, description="At the start.")
-    final_learning_fraction: float = Field(0, ge=0, le=1, description="Of that rate, at the end.")
-    discount: float = Field(0.99, ge=0, le=1, description="Of later rewards, each step.")
-    trace: float = Field(
-        0.7, ge=0, le=1, description="Lambda: how far back one round carries an outcome."
+    width: int = Field(128, ge=4, le=2048, description="Units in each hidden layer.")
+    learning_rate: float = Field(gt=0, le=1, description="Adam's learning rate at the start.")
+    final_learning_fraction: float = Field(
+        0, ge=0, le=1, description="The fraction of the learning rate that is left at the end."
     )
-    exploration: float = Field(0.03, ge=0, le=1, description="The final share of random actions.")
-    exploration_steps: int = Field(ge=0, description="Over which that share falls from 1.")
-    effort_cost: float = Field(0, ge=0, le=1, description="Of a step at top speed; calms a rover.")
+    discount: float = Field(0.99, ge=0, le=1, description="The discount factor, for each step.")
+    q_lambda: float = Field(0.7, ge=0, le=1, description="The lambda of the Q(lambda) returns.")
+    exploration: float = Field(0.03, ge=0, le=1, description="The final epsilon.")
+    exploration_steps: int = Field(ge=0, description="Steps over which epsilon falls from 1.")
+    effort_cost: float = Field(0, ge=0, le=1, description="The cost of a step at top speed.")
     miss_cost: float = Field(
-        0, ge=0, le=100, description="Of ending a field's width from the ball."
+        0, ge=0, le=100, description="The cost of ending a shot a field's width from the ball."
     )
     memory: int = Field(100_000, ge=100, le=250_000, description="Frames in the replay memory.")
     distillation_steps: int = Field(
-        0, ge=0, description="Over which an imitated policy is let go of."
+        0, ge=0, description="Steps over which the distillation loss decays to zero."
     )
     reports: int = Field(40, ge=1, le=1000, description="Validations and checkpoints in a run.")
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _with_current_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {VERSION_1_KEYS.get(key, key): value for key, value in given.items()}
+
+    def epsilon(self, step: int) -> float:
+        return max(1 - (step + 1) / (self.exploration_steps + 1), self.exploration)
+
+    def learning_rate_at(self, step: int) -> float:
+        progress = min(step / self.steps, 1)
+        return self.learning_rate * (1 - progress * (1 - self.final_learning_fraction))
 
 
 _PAPER_RECIPE = Recipe(
@@ -56,7 +76,7 @@ _FAST_ON_PAPER_TASK = Recipe(
     width=64,
     learning_rate=6e-3,
     discount=0.95,
-    trace=0.85,
+    q_lambda=0.85,
     exploration_steps=10_000,
     reports=100,
 )
@@ -66,7 +86,7 @@ _FAST_ON_A_TABLE = Recipe(
     rollout=16,
     batch=256,
     learning_rate=1e-2,
-    trace=0.8,
+    q_lambda=0.8,
     exploration_steps=800_000,
     effort_cost=0.002,
     miss_cost=4,
@@ -99,7 +119,7 @@ def tuned_recipe(
         recipe = _FAST_ON_PAPER_TASK
         transfer = {
             "steps": 10_000,
-            "environments": 50,
+            "num_envs": 50,
             "batch": 400,
             "learning_rate": 1e-4,
             "reports": 5,

@@ -1,12 +1,15 @@
-"""A replay memory for one environment that holds each frame once, not once for every stack it is in."""
+"""A replay memory for one environment. It holds a frame once, not once for each stack it is in."""
+
+from collections.abc import Callable
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
-from goalie_core.field import FRAMES, SIZE, Floats
+from goalie_core.field import FRAMES, SIZE
 from goalie_core.timing import RECENT_STEPS
-from goalie_learning.learner import Step
-from goalie_sim.batched_env import Mask, Observation
+from goalie_learning.checkpoint import Transitions
+from goalie_sim.batched_env import Observation
 
 
 class ReplayMemory:
@@ -16,7 +19,7 @@ class ReplayMemory:
         self._frames = np.zeros((capacity, SIZE, SIZE), np.uint8)
         self._recent = np.zeros((capacity, RECENT_STEPS), np.float32)
         self._actions, self._rewards = np.zeros(capacity, np.int64), np.zeros(capacity, np.float32)
-        self._ended, self._acted = np.zeros(capacity, bool), np.zeros(capacity, bool)
+        self._terminated, self._acted = np.zeros(capacity, bool), np.zeros(capacity, bool)
         self._newest, self._filled = -1, 0
 
     def __len__(self) -> int:
@@ -27,24 +30,25 @@ class ReplayMemory:
         for age in range(FRAMES):
             self._push(observation, age)
 
-    def add(self, step: Step, then_seen: Observation) -> None:
+    def add(self, action: int, reward: float, terminated: bool, then_seen: Observation) -> None:
         slot = self._newest
-        self._actions[slot], self._rewards[slot] = step.actions[0], step.rewards[0]
-        self._ended[slot], self._acted[slot] = step.ended[0], True
-        if step.ended[0]:
-            self.begin(then_seen)
-        else:
-            self._push(then_seen, -1)
+        self._actions[slot], self._rewards[slot] = action, reward
+        self._terminated[slot], self._acted[slot] = terminated, True
+        self._push(then_seen, -1)
 
     def sample(
-        self, count: int, rng: np.random.Generator
-    ) -> tuple[Observation, NDArray[np.int64], Floats, Mask, Observation]:
+        self, count: int, encode: Callable[[Observation], torch.Tensor], rng: np.random.Generator
+    ) -> Transitions:
         slots = np.zeros(0, np.int64)
         while len(slots) < count:
             drawn = rng.integers(self._filled, size=2 * count)
             slots = np.concatenate([slots, drawn[self._acted[drawn]]])[:count]
-        before, after = self._observations(slots), self._observations(slots + 1)
-        return before, self._actions[slots], self._rewards[slots], self._ended[slots], after
+        before, after = (encode(self._observations(each)) for each in (slots, slots + 1))
+        actions, rewards, terminated = (
+            torch.from_numpy(each[slots])
+            for each in (self._actions, self._rewards, self._terminated)
+        )
+        return Transitions(before, actions, rewards, terminated, after)
 
     def _observations(self, slots: NDArray[np.int64]) -> Observation:
         stacks = slots[:, None] + np.arange(1 - FRAMES, 1)

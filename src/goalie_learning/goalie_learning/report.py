@@ -12,16 +12,16 @@ from PIL import Image
 
 from goalie_core.field import Floats
 from goalie_core.files import write_atomically
-from goalie_sim.env_config import TEST
 from goalie_learning.checkpoint import Checkpoint
 from goalie_learning.evaluation import Keeper, Score, play_shots
 from goalie_policy.policy_file import UNITS
+from goalie_sim.env_config import TEST
 
 TEST_SHOTS = 2000
 _CURVES = {"save_rate": "Save rate (validation)", "average_q": "Average Q", "loss": "Loss"}
 _UNUSED = {
     "fast": {"memory"},
-    "paper": {"rollout", "trace"},
+    "paper": {"rollout", "q_lambda"},
     "bc": {"expert_decay"},
     "recorded": {"shots", "expert_decay", "expert_noise", "random_start"},
 }
@@ -44,7 +44,7 @@ def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
         last=checkpoint.metrics[-1],
         score=result,
         settings=_settings(checkpoint),
-        figures={
+        parameters={
             name: (value, UNITS[name]) for name, value in (config.metadata.table or {}).items()
         },
         charts=[_embedded(chart, "svg+xml") for chart in _charts(checkpoint, places[~saved])],

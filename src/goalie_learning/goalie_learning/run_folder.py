@@ -3,9 +3,9 @@
 import os
 import re
 import shutil
-from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from goalie_core.errors import GoalieError
@@ -29,32 +29,38 @@ def run_files(folders: Iterable[Path | str]) -> list[Path]:
     return [Path(folder, name) for folder in folders for name in names]
 
 
-def work_in_progress(out: Path) -> Path:
-    return out / _DRAFT if (out / _DRAFT).is_dir() else out
+@dataclass(frozen=True)
+class OutFolder:
+    path: Path
+    overwrite: bool = False
+    resume: bool | None = None
+    """None for work that cannot be resumed."""
 
+    @property
+    def work_in_progress(self) -> Path:
+        return self.path / _DRAFT if (self.path / _DRAFT).is_dir() else self.path
 
-@contextmanager
-def claimed(arguments: Namespace, outputs: Iterable[Path]) -> Iterator[Path]:
-    """Gives the folder to work in. `outputs` are the files that will be written, relative to it."""
-    out: Path = arguments.out
-    ways = [way for way in ("resume", "overwrite") if way in arguments]
-    in_use = out.exists() and any(out.iterdir())
-    if in_use and not any(getattr(arguments, way) for way in ways):
-        advice = f"choose another --out, or add --{' or --'.join(ways)}"
-        raise GoalieError(f"{out} already exists: {advice}")
-    for path in (out / name for name in outputs):
-        if os.path.lexists(path) and not _is_goalies(path):
-            raise GoalieError(
-                f"goalie did not make {path}, so will not replace it: choose another --out"
-            )
-    if in_use and arguments.overwrite:
-        shutil.rmtree(out / _DRAFT, ignore_errors=True)
-        (out / _DRAFT).mkdir()
-    out.mkdir(parents=True, exist_ok=True)
-    work = work_in_progress(out)
-    yield work
-    if work != out:
-        _move_in(work, out)
+    @contextmanager
+    def claimed(self, outputs: Iterable[Path]) -> Iterator[Path]:
+        """Gives the folder to work in. `outputs` are the files to be written, relative to it."""
+        out = self.path
+        in_use = out.exists() and any(out.iterdir())
+        if in_use and not (self.resume or self.overwrite):
+            flags = "--overwrite" if self.resume is None else "--resume or --overwrite"
+            raise GoalieError(f"{out} already exists: choose another --out, or add {flags}")
+        for path in (out / name for name in outputs):
+            if os.path.lexists(path) and not _is_goalies(path):
+                raise GoalieError(
+                    f"goalie did not make {path}, so will not replace it: choose another --out"
+                )
+        if in_use and self.overwrite:
+            shutil.rmtree(out / _DRAFT, ignore_errors=True)
+            (out / _DRAFT).mkdir()
+        out.mkdir(parents=True, exist_ok=True)
+        work = self.work_in_progress
+        yield work
+        if work != out:
+            _move_in(work, out)
 
 
 def _is_goalies(path: Path) -> bool:
@@ -62,7 +68,9 @@ def _is_goalies(path: Path) -> bool:
         return _is_goalies(path.with_name("results.json"))
     if path.suffix == ".yaml":  # only a run that learned from bags has a table file of its own
         run = _is_goalies(path.with_name(CHECKPOINT)) and load_checkpoint(path.parent)
-        return bool(run and not run.config.imitation and (run.origin.bags or run.real_steps))
+        return bool(
+            run and not run.config.imitation and (run.origin.bags or run.recorded_transitions)
+        )
     return path.is_file() and bool(re.search(_SIGNATURES[path.name], path.read_bytes()))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from goalie_core.colours import difference
+from goalie_core.shot import bounce
 from goalie_core.table import Table
 from goalie_core.view import Point
 from goalie_perception.detector import FAIR_FIT, GOOD_FIT, Blob
@@ -23,6 +24,13 @@ _OFF_THE_FIELD = 0.7  # of misfit. The corners may be a little out, so it is not
 _AS_GOOD = 0.25  # a misfit this much larger than another's is no worse
 # What each adds to a track's misfit when the ball is chosen: a shot outranks all else.
 _SHOT, _MOVING, _AT_REST, _NEVER_MOVED, _HIDDEN, _CHOSEN_BEFORE = -0.5, 0.1, 0.3, 0.55, 0.4, -0.2
+_SLOWEST_SHOT, _FASTEST_SHOT = 0.3, 2  # times the ends of ball.speed, which is only a guess
+_LEAST_TOP_SPEED = 2.0  # m/s that any hand can give a ball
+_SAME_PLACE, _NEAR_ENOUGH, _ROLLED = 0.4, 0.6, 1.5  # diameters: a fixture, a match, and real travel
+_SPEED_NOISE = 0.5  # of a rolling ball's speed, by which two frames may misread it
+_PLACE_NOISE = 0.02  # metres
+_STREAK_SLACK = 1.3  # times its travel that a streak may be long, since the frames' gaps vary
+_SETTLED_SIGHTINGS = 3  # after which a blob that has not moved is known to lie still
 
 
 class BallState(NamedTuple):
@@ -65,7 +73,8 @@ class BallTracker:
         self._diameter = table.ball.diameter
         self._walls = (table.ball.diameter / 2, table.field.width - table.ball.diameter / 2)
         self._restitution = table.field.likely_restitution
-        self._slowest, self._fastest = 0.3 * table.ball.speed[0], max(2 * table.ball.speed[1], 2.0)
+        self._slowest = _SLOWEST_SHOT * table.ball.speed[0]
+        self._fastest = max(_FASTEST_SHOT * table.ball.speed[1], _LEAST_TOP_SPEED)
         # A reflection looks just like an LED, but few things look just like a coloured ball.
         self._may_start_at_rest = table.camera.in_colour
         self._half_field = table.field.length / 2
@@ -103,7 +112,9 @@ class BallTracker:
             self._fixtures = {} if self._may_start_at_rest else {blob.point: now for blob in blobs}
         fixtures, free = self._fixtures, []
         for blob in blobs:
-            places = [at for at in fixtures if math.dist(at, blob.point) < 0.4 * self._diameter]
+            places = [
+                at for at in fixtures if math.dist(at, blob.point) < _SAME_PLACE * self._diameter
+            ]
             fixtures.update(dict.fromkeys(places, now))
             free += [] if places else [blob]
         self._fixtures = {place: at for place, at in fixtures.items() if now - at < _FIXTURE_TIME}
@@ -120,7 +131,7 @@ class BallTracker:
         """What lies still while the ball rolls is not the ball, unless it looks more like it."""
         proven = ball.misfit < GOOD_FIT and ball.travel > self._half_field
         for other in [each for each in self._seen(now) if each is not ball]:
-            still = other.sightings > 3 and other.travel < self._diameter / 2
+            still = other.sightings > _SETTLED_SIGHTINGS and other.travel < self._diameter / 2
             if still and (proven or ball.misfit < other.misfit + _AS_GOOD):
                 self._fixtures = {**(self._fixtures or {}), other.blob.point: now}
                 self._tracks.remove(other)
@@ -130,8 +141,10 @@ class BallTracker:
         for track in self._tracks:
             elapsed = now - track.seen_at
             expected = self._rolled(track, elapsed)[:2]
-            if_left_alone = 0.6 * self._diameter + 0.5 * math.hypot(*track.velocity) * elapsed
-            if_struck = 0.02 + self._fastest * min(elapsed, _LONGEST_JUMP_TIME)
+            if_left_alone = (
+                _NEAR_ENOUGH * self._diameter + _SPEED_NOISE * math.hypot(*track.velocity) * elapsed
+            )
+            if_struck = _PLACE_NOISE + self._fastest * min(elapsed, _LONGEST_JUMP_TIME)
             for blob in blobs:
                 distance, change = math.dist(blob.point, expected), blob.misfit - track.misfit
                 recoloured = difference(blob.colour, track.blob.colour)
@@ -154,14 +167,14 @@ class BallTracker:
         if expected.vx * vx < 0 and abs(x - expected.x) < abs(vx) * elapsed / 2:
             velocity = (expected.vx, velocity[1])  # it met a wall between the two frames
         speed, surprise = math.hypot(*velocity), math.dist(velocity, expected[2:4])
-        smooth = speed > _STILL and surprise < 0.5 * speed
+        smooth = speed > _STILL and surprise < _SPEED_NOISE * speed
         track.smooth_steps = track.smooth_steps + 1 if smooth else 0
         track.blob, track.seen_at, track.velocity = blob, now, velocity
         track.sightings += 1
         misfit = math.hypot(blob.misfit, self._unexplained_streak(blob, (x - last_x, y - last_y)))
         change = misfit - track.misfit
         track.misfit += change * (_WORSENING if change > 0 else _IMPROVING)
-        track.has_rolled |= smooth and track.travel > 1.5 * self._diameter
+        track.has_rolled |= smooth and track.travel > _ROLLED * self._diameter
         rolling = track.has_rolled and track.smooth_steps > 1
         track.is_believed |= track.misfit < (FAIR_FIT if rolling else GOOD_FIT)
         track.is_believed &= track.misfit < FAIR_FIT + _AS_GOOD * rolling
@@ -172,7 +185,7 @@ class BallTracker:
         if blob.clipped or not length:
             return 0.0
         gone = abs(step[0] * blob.streak[0] + step[1] * blob.streak[1]) / length
-        return max((length - 1.3 * gone) / self._diameter - _OVAL, 0) / _OVAL
+        return max((length - _STREAK_SLACK * gone) / self._diameter - _OVAL, 0) / _OVAL
 
     def _seen(self, now: float) -> list[Track]:
         return [each for each in self._tracks if each.seen_at == now and each.is_believed]
@@ -195,14 +208,18 @@ class BallTracker:
         elif math.hypot(*track.velocity) > _STILL and track.travel > self._diameter / 2:
             motion = _MOVING
         else:
-            motion = _NEVER_MOVED if track.sightings > 3 and not track.has_rolled else _AT_REST
+            motion = (
+                _NEVER_MOVED
+                if track.sightings > _SETTLED_SIGHTINGS and not track.has_rolled
+                else _AT_REST
+            )
         hidden, chosen = track.seen_at < now, track is self._chosen
         return track.misfit + motion + _HIDDEN * hidden + _CHOSEN_BEFORE * chosen
 
     def _rolled(self, track: Track, seconds: float) -> BallState:
         (x, y), (vx, vy) = track.blob.point, track.velocity
         x += vx * seconds
-        wall = min(max(x, self._walls[0]), self._walls[1])
-        if seconds and (x - wall) * vx > 0:
-            x, vx = wall - self._restitution * (x - wall), -self._restitution * vx
+        left, right = self._walls
+        if seconds and (x < left if vx < 0 else x > right and vx > 0):  # not one rolling back in
+            x, vx = map(float, bounce(x, vx, left, right, self._restitution))
         return BallState(x, y + vy * seconds, vx, vy, seen=not seconds)

@@ -24,6 +24,9 @@ _FURTHEST_OFF_LINE = 0.05  # metres
 _CLEARLY_WORSE = 0.004  # of the markers' spacing; less than this may be noise
 _DARK = 12  # the grey level of a table that no daylight reaches
 _K1_CANDIDATES = np.arange(-0.8, 0.2, 0.01).round(2).tolist()
+_USUAL_RANK = 0.6  # a reflection shows in more of the pictures than the rover covers it in
+_NEARLY_LIT = 0.9  # of the threshold; flicker may lift such a reflection over it
+_MASK_FACTOR, _MASK_PIXELS = 1.1, 1.5  # the margin round a reflection, for noise at its edge
 
 
 def find_lit_ball(without: Picture, with_ball: Picture) -> Pixel | None:
@@ -105,9 +108,9 @@ def fixed_reflections(
     table: Table, view: View, pictures: Sequence[Picture], threshold: int
 ) -> list[Reflection]:
     """The lights that stay put in pictures with the rover in different places."""
-    rank = round(0.6 * (len(pictures) - 1))
+    rank = round(_USUAL_RANK * (len(pictures) - 1))
     usual = np.partition(pictures, rank, axis=0)[rank]
-    lights = InfraredDetector(table, view).lights(usual, round(0.9 * threshold))
+    lights = InfraredDetector(table, view).lights(usual, round(_NEARLY_LIT * threshold))
     return [_with_margin(light) for light in lights]
 
 
@@ -115,7 +118,7 @@ def _with_margin(spot: Blob) -> Reflection:
     return (
         round(spot.pixel[0], 1),
         round(spot.pixel[1], 1),
-        float(math.ceil(1.1 * spot.radius + 1.5)),
+        float(math.ceil(_MASK_FACTOR * spot.radius + _MASK_PIXELS)),
     )
 
 

@@ -25,6 +25,10 @@ _BACKGROUND_TIME = 1.5  # seconds over which a change becomes part of the table
 _MOST_NEW, _MOST_STILL, _MOST_KEPT = 8, 24, 6  # places a frame, places in a survey, and discs
 _STILL_A_FRAME = 2
 _WORST_TO_LEARN_FROM = 1.2
+# In diameters: the ring that should be clear, the widest line, and the gap between two peaks.
+_RING, _WIDEST_LINE, _PEAKS_APART = 2.4, 0.4, 1.5
+_EXTENT = 0.6  # of a disc's length from its centre: its radius, and a little for blur
+_ALONE_WEIGHT = 3.0  # of how far a peak stands over its ring, against its height
 
 
 class DiscFinder:
@@ -44,7 +48,7 @@ class DiscFinder:
         self._crop = tuple(_padded(*span, round(_MARGIN * across) + 2, unit) for span in spans)
         self._searched = cv2.dilate(_halved(mask[self._crop], unit), square(3)) > 0
         self._fitter = DiscFitter(appearance, self._width)
-        self._ring = square(2.4 * self._width / self._cell)
+        self._ring = square(_RING * self._width / self._cell)
         self._ring[1:-1, 1:-1] = 0
         self._background: Any = None
         self._recent: deque[tuple[Picture, Picture]] = deque(maxlen=3)  # a video may repeat a frame
@@ -92,16 +96,16 @@ class DiscFinder:
         return Layer(score, self._cell, np.asarray(smooth), np.asarray(base))
 
     def _without_lines(self, score: Picture) -> Layer:
-        opened = cv2.morphologyEx(score, cv2.MORPH_OPEN, square(0.4 * self._width))
+        opened = cv2.morphologyEx(score, cv2.MORPH_OPEN, square(_WIDEST_LINE * self._width))
         return self._layer(np.asarray(opened))
 
     def _peaks(self, layer: Layer, most: int) -> list[Seed]:
         rise = cv2.subtract(layer.smooth, layer.base)
-        highest = cv2.dilate(rise, square(1.5 * self._width / self._cell))
+        highest = cv2.dilate(rise, square(_PEAKS_APART * self._width / self._cell))
         places = np.flatnonzero((rise == highest) & (rise >= FAINTEST) & self._searched)
         # Those that stand alone go first, before lines, arms and edges.
         alone = cv2.subtract(layer.smooth, cv2.dilate(layer.smooth, self._ring))
-        merit = rise.ravel()[places] + 3.0 * alone.ravel()[places]
+        merit = rise.ravel()[places] + _ALONE_WEIGHT * alone.ravel()[places]
         places = places[np.argsort(-merit, kind="stable")[:most]]
         cell = self._cell
         cells = (divmod(place, rise.shape[1]) for place in places.tolist())
@@ -115,7 +119,7 @@ class DiscFinder:
         elsewhere = np.ones_like(score)
         for disc in discs:
             centre = (round(disc.x), round(disc.y))
-            cv2.circle(elsewhere, centre, round(0.6 * disc.length) + 1, [0], cv2.FILLED)
+            cv2.circle(elsewhere, centre, round(_EXTENT * disc.length) + 1, [0], cv2.FILLED)
         rate, self._then = min(abs(now - self._then) / _BACKGROUND_TIME, 1), now
         cv2.accumulateWeighted(score, self._background, rate, elsewhere)
 
@@ -139,7 +143,7 @@ def _apart(found: list[Fit]) -> list[Fit]:
     """The best fits first, without those that measure the same thing again."""
     kept: list[Fit] = []
     for misfit, patch in sorted(found):
-        if all(math.dist(patch[:2], other[:2]) > 0.6 * other.length for _, other in kept):
+        if all(math.dist(patch[:2], other[:2]) > _EXTENT * other.length for _, other in kept):
             kept.append(Fit(misfit, patch))
     return kept
 

@@ -25,6 +25,9 @@ _ROUND = 1.2  # the length over the width that perspective and pixels can give a
 _LEAST_OVERLAP = 0.26  # which allows a streak of 4.6 diameters
 _CUT = 0.5  # of misfit, for being cut by the edge of the picture; more if it is still
 _NARROWEST_CUT = 0.45  # of its width that a disc at the edge must show
+_SEED_ERROR, _WIDEST_GAP, _WIDEST_STICK = 0.3, 0.6, 0.45  # diameters
+# Of the peak. Closing a gap dims a disc's edge, and parting it from a hand takes a higher cut.
+_PLAIN_CUT, _CLOSED_CUT, _OPENED_CUT = 0.5, 0.4, 0.65
 
 
 class Layer(NamedTuple):
@@ -61,7 +64,10 @@ class DiscFitter:
     def __init__(self, appearance: Appearance, width: float) -> None:
         """`width` is the disc's, in the frames' pixels."""
         self._appearance, self._width = appearance, width
-        self._near, self._reach = max(round(0.3 * width), 1), math.ceil(_LONGEST_STREAK * width)
+        self._near, self._reach = (
+            max(round(_SEED_ERROR * width), 1),
+            math.ceil(_LONGEST_STREAK * width),
+        )
 
     def size_of(self, width: float) -> float:
         """As a multiple of what is expected."""
@@ -106,14 +112,14 @@ class DiscFitter:
     def _readings(
         self, score: Picture, ceiling: float, whole: Picture
     ) -> Iterator[tuple[Picture, float, float]]:
-        """Pictures to cut a disc from, each with a ceiling on its peak and the share to cut at."""
-        yield score, ceiling, 0.5
+        """Pictures to cut a disc from, each with a ceiling on its peak and where to cut it."""
+        yield score, ceiling, _PLAIN_CUT
         # A line of its own colour parts a disc from its other half, so the gap is closed.
-        closed = cv2.morphologyEx(score, cv2.MORPH_CLOSE, square(0.6 * self._width))
-        yield np.asarray(closed), ceiling, 0.4
+        closed = cv2.morphologyEx(score, cv2.MORPH_CLOSE, square(_WIDEST_GAP * self._width))
+        yield np.asarray(closed), ceiling, _CLOSED_CUT
         # This parts it from a line, a stick or a paler hand.
-        opened = cv2.morphologyEx(whole, cv2.MORPH_OPEN, square(0.45 * self._width))
-        yield np.asarray(opened), math.inf, 0.65
+        opened = cv2.morphologyEx(whole, cv2.MORPH_OPEN, square(_WIDEST_STICK * self._width))
+        yield np.asarray(opened), math.inf, _OPENED_CUT
 
     def _misfit(self, patch: Patch) -> float:
         stretch, size = patch.length / patch.width, self.size_of(patch.width)

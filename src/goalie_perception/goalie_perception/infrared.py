@@ -25,6 +25,11 @@ _DIM_THE_CAMERA = (
     "turn auto-exposure off and shorten the exposure (v4l2-ctl -c auto_exposure=1; "
     "on older kernels the control is exposure_auto)"
 )
+_WHITE = 245  # the grey level from which a pixel counts as burnt out
+_MOST_SPOTS = 24  # LEDs and reflections; more than this are noise breaking through
+_MOST_LIT = 0.1  # of the field; more than this is the table itself glowing
+_WIDEST_SPOT, _THINNEST_SPOT = 0.08, 2.5  # of the field's side; a length over the root of an area
+_HEADROOM_FACTOR, _HEADROOM_LEVELS = 1.15, 15  # for flicker and noise that the frames did not show
 
 
 class Spot(NamedTuple):
@@ -37,7 +42,7 @@ class Spot(NamedTuple):
 def check_exposure(picture: Picture) -> None:
     stride = max(1, len(picture) // 20)
     sample = picture[::stride, ::stride]
-    white = np.count_nonzero(sample >= 245) / sample.size
+    white = np.count_nonzero(sample >= _WHITE) / sample.size
     if white > _OVEREXPOSED_FRACTION:
         raise GoalieError(f"{white:.0%} of the picture is white: {_DIM_THE_CAMERA}")
 
@@ -48,15 +53,19 @@ def choose_threshold(brightest: Picture, mask: Picture) -> int:
     `brightest` is each pixel's maximum over some frames, so it takes in flicker.
     """
     field = brightest & mask
-    largest = 0.08 * math.sqrt(cv2.countNonZero(mask))
+    largest = _WIDEST_SPOT * math.sqrt(cv2.countNonZero(mask))
     for level in range(4, 200, 4):
         lit = (field > level).view(np.uint8)
         count, _, stats, _ = cv2.connectedComponentsWithStats(lit)
         boxes = stats[1:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]
         # A large reflection stays large at any level. It is masked instead.
-        sprawling = boxes.max(axis=1) > np.maximum(largest, 2.5 * np.sqrt(stats[1:, -1]))
-        if count < 24 and not sprawling.any() and lit.sum() < 0.1 * cv2.countNonZero(mask):
-            return round(1.15 * level + 15)
+        sprawling = boxes.max(axis=1) > np.maximum(largest, _THINNEST_SPOT * np.sqrt(stats[1:, -1]))
+        if (
+            count < _MOST_SPOTS
+            and not sprawling.any()
+            and lit.sum() < _MOST_LIT * cv2.countNonZero(mask)
+        ):
+            return round(_HEADROOM_FACTOR * level + _HEADROOM_LEVELS)
     raise GoalieError(f"the table is too bright to tell LEDs from it: {_DIM_THE_CAMERA}")
 
 

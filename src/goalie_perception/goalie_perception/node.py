@@ -1,11 +1,11 @@
-"""The perception node: camera images in; the observation, the rover's pose and outcomes out."""
+"""The perception node: camera images in; the observation, the positions and outcomes out."""
 
 import json
 import math
 import time
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
@@ -13,7 +13,7 @@ from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.health import Level, Status
 from goalie_core.images import UndecodableFrameError
-from goalie_core.messages import stamp_at, write_image, write_pose
+from goalie_core.messages import stamp_at, write_ball, write_image, write_pose
 from goalie_core.node import GoalieNode
 from goalie_core.stamps import StampRepairer
 from goalie_core.table import LOWEST_RATE
@@ -26,6 +26,7 @@ from goalie_perception.rover_tracker import unseen_rover
 
 _SHIFT_WORTH_TELLING = 5  # pixels
 _JUMP_TOLD_FOR = 2.0  # seconds
+_SLOWED = 0.7  # of the frame rate; a webcam in dim light halves it
 _CHANGED = (
     "the picture is no longer the one that was calibrated: run `goalie calibrate`, "
     "and delete camera.corners first if the camera or the table has moved"
@@ -56,8 +57,9 @@ class PerceptionNode(GoalieNode):
         self._last_rate = 0.0
         self._counted_since = time.monotonic()
 
-        self._observation, self._pose = Image(), PoseStamped()
+        self._observation, self._pose, self._ball = Image(), PoseStamped(), PointStamped()
         self._poses = self.create_publisher(PoseStamped, topics.ROVER_POSE, self.newest_only)
+        self._balls = self.create_publisher(PointStamped, topics.BALL, self.newest_only)
         self._observations = self.create_publisher(Image, topics.OBSERVATION, self.newest_only)
         self._outcomes = self.create_publisher(String, topics.OUTCOME, 10)
         self._feed = CameraFeed(self, topics.IMAGE, self._on_image)
@@ -89,6 +91,7 @@ class PerceptionNode(GoalieNode):
             self._fault = str(error)
             return
         self._poses.publish(write_pose(self._pose, sighting.rover, stamp))
+        self._balls.publish(write_ball(self._ball, sighting.seen_ball, stamp))
         self._observations.publish(write_image(self._observation, sighting.observation, stamp))
 
         self._fault, self._rover_seen = None, self._rover_seen or sighting.rover is not None
@@ -135,7 +138,7 @@ class PerceptionNode(GoalieNode):
             advice = "shorten the exposure or lower the resolution"
             fault = f"the frame rate is below {LOWEST_RATE} fps, too low to play: {advice}"
             return Status(Level.ERROR, fault, values)
-        if best_rate < 0.7 * self._expected_rate and not self.lockstep:
+        if best_rate < _SLOWED * self._expected_rate and not self.lockstep:
             causes = "the camera has slowed in the dark, or large frames are being lost"
             fault = f"the frame rate is well below {self._expected_rate:g} fps: {causes}"
             return Status(Level.WARN, fault, values)

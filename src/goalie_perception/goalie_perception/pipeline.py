@@ -7,7 +7,7 @@ from typing import NamedTuple
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.reference import read_reference
-from goalie_core.scene import Pose, ObservationRenderer
+from goalie_core.scene import ObservationRenderer, Pose
 from goalie_core.table import Lens, Table
 from goalie_core.view import Point, View, field_corners, view_of
 from goalie_perception.ball_tracker import BallState, BallTracker
@@ -31,6 +31,11 @@ class Sighting(NamedTuple):
     ball_blob: Blob | None = None
     markers: tuple[Blob, ...] = ()
     rover_jumped: bool = False
+
+    @property
+    def seen_ball(self) -> Point | None:
+        """None while the ball is hidden, though the observation then shows where it should be."""
+        return self.ball[:2] if self.ball and self.ball.seen else None
 
 
 class Perception:

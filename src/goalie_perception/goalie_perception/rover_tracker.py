@@ -27,6 +27,8 @@ _FURTHEST_SLIDE, _SHARPEST_SPIN = 0.018, 0.25  # metres and radians, that a ball
 _QUICKEST_LAG = 0.05  # seconds, for motors that have not been measured
 _STEEPEST = 1.1  # radians to the line
 _MISFIT_COST = 0.01  # metres
+_OFF_LINE_COST = 0.3  # metres of cost for each metre; the spacing is the better evidence
+_SPEED_MARGIN = 1.3  # times the measured top speed, which a fresh battery may pass
 
 
 class Match(NamedTuple):
@@ -70,7 +72,7 @@ class RoverTracker:
     ) -> None:
         """`masked` says whether a marker at a point would be lost in a reflection."""
         self._rover, self._masked, self._band = table.rover, masked, marker_band(table)
-        self._line, self._fastest = table.field.length, 1.3 * table.motor_model.top_speed
+        self._line, self._fastest = table.field.length, _SPEED_MARGIN * table.motor_model.top_speed
         measured = table.motors.measured
         self._lag = measured.lag if measured else _QUICKEST_LAG
         self._turn_rate = _TURN_RATE if measured else 4 * self._fastest / table.rover.wheel_track
@@ -226,7 +228,11 @@ class RoverTracker:
             if error < _SPACING_TOLERANCE * spacing and abs(heading) < _STEEPEST:
                 pose = Pose((left[0] + right[0]) / 2, (left[1] + right[1]) / 2, heading)
                 off_line = abs(pose.y - self._line) + abs(heading) * spacing / 2
-                cost = error + 0.3 * off_line + _MISFIT_COST * (first.misfit + second.misfit)
+                cost = (
+                    error
+                    + _OFF_LINE_COST * off_line
+                    + _MISFIT_COST * (first.misfit + second.misfit)
+                )
                 matches.append(Match(cost, pose, (first, second)))
         return matches
 

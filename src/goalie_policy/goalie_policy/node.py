@@ -1,5 +1,6 @@
 """The policy node: observations in, actions out. It is the same in simulation and on the robot."""
 
+from geometry_msgs.msg import PointStamped
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image, Joy
@@ -11,9 +12,11 @@ from goalie_core.health import Level, Status
 from goalie_core.images import picture_of
 from goalie_core.messages import write_action
 from goalie_core.node import GoalieNode
-from goalie_core.wire import POLICY, read_action, seconds
+from goalie_core.wire import POLICY, read_action, read_ball, seconds
 from goalie_policy.player import Player
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+
+_MOST_UNPAIRED = 10  # observations in a row; a busy machine may lose a few
 
 
 class PolicyNode(GoalieNode):
@@ -31,6 +34,10 @@ class PolicyNode(GoalieNode):
         self._actions = self.create_publisher(Joy, topics.ACTION, self.newest_only)
         self._applied: Joy | None = None
         self.create_subscription(Joy, topics.APPLIED_ACTION, self._on_applied, self.newest_only)
+        self._ball: PointStamped | None = None
+        self._observation: Image | None = None
+        self._unpaired = 0
+        self.create_subscription(PointStamped, topics.BALL, self._on_ball, self.newest_only)
         self.create_subscription(Image, topics.OBSERVATION, self._on_observation, self.newest_only)
 
     def _load(self, path: str) -> tuple[Player, str | None]:
@@ -51,7 +58,19 @@ class PolicyNode(GoalieNode):
     def _on_applied(self, applied: Joy) -> None:
         self._applied = applied
 
+    def _on_ball(self, ball: PointStamped) -> None:
+        self._ball = ball
+        self._act_if_paired()
+
     def _on_observation(self, observation: Image) -> None:
+        self._observation, self._unpaired = observation, self._unpaired + 1
+        self._act_if_paired()
+
+    def _act_if_paired(self) -> None:
+        ball, observation = self._ball, self._observation
+        if not (ball and observation and ball.header.stamp == observation.header.stamp):
+            return
+        self._observation, self._unpaired = None, 0
         try:
             frame = picture_of(observation)
             if frame.shape != (SIZE, SIZE):
@@ -62,7 +81,7 @@ class PolicyNode(GoalieNode):
         stamp, self._fault = observation.header.stamp, None
         if self._applied and self._applied.header.frame_id != POLICY:
             self._player.was_overruled(read_action(self._applied))
-        speed_fraction, action, scores = self._player.decide(frame, seconds(stamp))
+        speed_fraction, action, scores = self._player.decide(frame, read_ball(ball), seconds(stamp))
         self._actions.publish(
             write_action(self._action, speed_fraction or 0.0, action, scores, stamp)
         )
@@ -73,6 +92,10 @@ class PolicyNode(GoalieNode):
     def status(self) -> Status:
         if self._fault:
             return Status(Level.ERROR, self._fault)
+        if self._unpaired > _MOST_UNPAIRED:
+            return Status(
+                Level.ERROR, "observations come, but no `ball` messages with their stamps"
+            )
         if self._misfit:
             advice = "`goalie train --table` makes one that will save more"
             return Status(Level.WARN, f"playing a policy, but {self._misfit}: {advice}")

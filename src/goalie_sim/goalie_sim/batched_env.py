@@ -1,4 +1,4 @@
-"""What a learner needs of a simulation: many environments, each playing one shot after another."""
+"""The interface of both simulators: many environments, each playing one shot after another."""
 
 from __future__ import annotations
 
@@ -17,24 +17,29 @@ KEEPER_X, BALL_X, BALL_Y = range(3)
 
 class Observation(NamedTuple):
     frames: Picture
-    """[environments, 4, 50, 50], oldest first."""
+    """[num_envs, 4, 50, 50], oldest first."""
     recent: Floats
-    """[environments, steps]: the mean speed asked for in each of the last steps, newest first."""
+    """[num_envs, steps]: the mean speed asked for in each of the last steps, newest first."""
 
 
 class BatchedEnv(Protocol):
+    """Gymnasium's environments wrap this. Evaluation and imitation use it directly, to branch."""
+
     num_envs: int
     dynamics: Dynamics
-    numbers: NDArray[np.intp]
+    env_ids: NDArray[np.intp]
     """Each environment's own number, which `select` keeps."""
-    fresh: Mask
+    just_reset: Mask
     """The environments whose shots have not yet had a step."""
 
     @property
     def arrays(self) -> list[NDArray[Any]]:
-        """All the state of the shots in flight. Writing into them carries on another task's."""
+        """All the state of the shots in flight. Writing into them restores it."""
 
     def observe(self) -> Observation: ...
+
+    def frame_positions(self) -> Floats:
+        """What each observed frame shows, in the form that `draw` takes."""
 
     def situation(self) -> Situation: ...
 
@@ -44,15 +49,15 @@ class BatchedEnv(Protocol):
     def positions(self) -> tuple[Floats, Floats]:
         """The ball's x and the keeper's, as fractions of the field's width."""
 
-    def select(self, num_envs: NDArray[np.intp]) -> BatchedEnv:
+    def select(self, indices: NDArray[np.intp]) -> BatchedEnv:
         """An independent copy of these environments, as they are now."""
 
-    def reset(self, num_envs: Mask) -> None:
+    def reset(self, mask: Mask) -> None:
         """Begin a new shot in these environments."""
 
 
 def draw(positions: Floats, keeper_width: float) -> Picture:
-    """Frames from [environments, frames, (keeper x, ball x, ball y)] in cells. NaN is no ball."""
+    """Frames from [num_envs, frames, (keeper x, ball x, ball y)] in cells. NaN is no ball."""
     frames = np.zeros((*positions.shape[:2], SIZE, SIZE), np.uint8)
     _draw(frames, positions, keeper_width)
     return frames

@@ -19,6 +19,7 @@ for shared in (
     motors.first_order_step,
     motors.wall_limit,
     motors.keep_off_walls,
+    shot.bounce,
     shot.outcome_of,
 ):
     register_jitable(shared)

@@ -1,4 +1,4 @@
-"""Where a keeper plays: the paper task in some look, or a table."""
+"""Which environment a keeper plays in: the paper task in some look, or a table."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ import numpy as np
 from goalie_core.errors import GoalieError
 from goalie_core.table import Table
 from goalie_core.timing import Timing
+from goalie_sim.batched_env import BatchedEnv
 from goalie_sim.looks import LOOKS
 from goalie_sim.paper_env import PaperEnv
 from goalie_sim.table_env import TableEnv
-from goalie_sim.batched_env import BatchedEnv
 
 TRAINING, VALIDATION, TEST = range(3)
 """Each use has its own stream of shots, so no seed can make a test repeat training."""
@@ -34,7 +34,7 @@ class EnvConfig:
                 "looks belong to the paper task; on a table, perception draws the field"
             )
 
-    def env(self, num_envs: int, rng: np.random.Generator, training: bool = False) -> BatchedEnv:
+    def make(self, num_envs: int, rng: np.random.Generator, randomise: bool = False) -> BatchedEnv:
         if self.table is None:
             return PaperEnv(num_envs, rng, self.look, self.pace)
-        return TableEnv(self.table, num_envs, rng, self.timing, training)
+        return TableEnv(self.table, num_envs, rng, self.timing, randomise)

@@ -10,22 +10,24 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from goalie_core.field import ACTION_SPEEDS, FRAMES, SIZE, Picture
+from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
-from goalie_core.timing import RECENT_STEPS
-from goalie_sim.paper_env import PaperEnv
-from goalie_sim.table_env import TableEnv
-from goalie_sim.batched_env import BatchedEnv
+from goalie_core.timing import RECENT_STEPS, Timing
+from goalie_sim.batched_env import BatchedEnv, Observation
+from goalie_sim.env_config import EnvConfig
+from goalie_sim.reward import Shaping
 
 _ZOOM = 8
 
 
 class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
-    """Many keepers at once. A environment whose shot has ended starts another at its next step.
+    """Many keepers at once. An environment whose shot has ended is reset by its next step.
 
     Actions: 0 to 6 ask for -1, -1/2, -1/4, 0, 1/4, 1/2 and 1 times the keeper's top speed.
     Observations: the last four 50x50 frames, oldest first. On a table they come in a dictionary,
     as `frames`, beside `recent_speeds`, the speeds asked for in the last eight steps.
-    Rewards: +1 for a save and -1 for a goal, either of which ends the episode; otherwise 0.
+    Rewards: +1 for a save and -1 for a goal, either of which ends the episode, less the costs that
+    `Shaping` describes. `info["outcome"]` is the reward without them.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
@@ -33,14 +35,25 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         "render_modes": ["rgb_array"],
         "render_fps": 30,
     }
-    _env: BatchedEnv
+    _batch: BatchedEnv
 
     def __init__(
-        self, num_envs: int = 1, table: Path | str | None = None, render_mode: str | None = None
+        self,
+        num_envs: int = 1,
+        table: Table | Path | str | None = None,
+        render_mode: str | None = None,
+        *,
+        look: str = "plain",
+        randomise: bool = False,
+        timing: Timing | None = None,
+        effort_cost: float = 0.0,
+        miss_cost: float = 0.0,
     ) -> None:
-        """Without a table file, the paper task."""
+        """Without a table, the paper task in that `look`. `TableEnv` describes `randomise`."""
         self.num_envs, self.render_mode = num_envs, render_mode
-        self._table = load_table(table) if table else None
+        table = load_table(table) if isinstance(table, Path | str) else table
+        self._config, self._randomise = EnvConfig(table, timing, look), randomise
+        self._shaping = Shaping(effort_cost, miss_cost)
         frames = spaces.Box(0, 255, (FRAMES, SIZE, SIZE), np.uint8)
         recent = spaces.Box(-1, 1, (RECENT_STEPS,), np.float32)
         self.single_observation_space = (
@@ -50,63 +63,91 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
+    @property
+    def state(self) -> list[Picture]:
+        """The bytes of the shots in flight. `reset(options={"state": state})` carries them on."""
+        return [each.view(np.uint8).copy() for each in self._arrays()]
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        num_envs, rng = self.num_envs, self.np_random
-        self._env = TableEnv(self._table, num_envs, rng) if self._table else PaperEnv(num_envs, rng)
-        self._ended = np.zeros(num_envs, bool)
+        self._batch = self._config.make(self.num_envs, self.np_random, self._randomise)
+        self._terminated = np.zeros(self.num_envs, bool)
+        if state := (options or {}).get("state"):
+            for array, saved in zip(self._arrays(), state, strict=True):
+                array.view(np.uint8)[:] = saved
+            self._batch.reset(self._terminated)
+            self._terminated[:] = False
         return self._observe(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        last = len(ACTION_SPEEDS) - 1
-        if np.shape(actions) != (self.num_envs,) or np.min(actions) < 0 or np.max(actions) > last:
+        last, actions = len(ACTION_SPEEDS) - 1, np.asarray(actions)
+        if actions.shape != (self.num_envs,) or actions.min() < 0 or actions.max() > last:
             raise ValueError(f"expected {self.num_envs} actions from 0 to {last}")
-        rewards = self._env.step(ACTION_SPEEDS[actions])
-        rewards[self._ended] = 0
-        self._env.reset(self._ended)
-        self._ended = rewards != 0
-        return self._observe(), rewards, self._ended.copy(), np.zeros(self.num_envs, bool), {}
+        playing = ~self._terminated
+        speed_fractions = ACTION_SPEEDS[actions] * playing
+        outcomes = self._batch.step(speed_fractions) * playing
+        ball_x, keeper_x = self._batch.positions()
+        rewards = self._shaping.reward(outcomes, speed_fractions, np.abs(ball_x - keeper_x))
+        self._batch.reset(self._terminated)
+        self._terminated, truncated = outcomes != 0, np.zeros(self.num_envs, bool)
+        info = {"outcome": outcomes, "_outcome": playing}
+        return self._observe(), rewards, self._terminated.copy(), truncated, info
 
     def render(self) -> tuple[Any, ...]:
         large = self._newest.repeat(_ZOOM, axis=1).repeat(_ZOOM, axis=2)
         return tuple(np.stack([large] * 3, axis=-1))
 
+    def _arrays(self) -> list[Any]:
+        return [self._terminated, *self._batch.arrays]
+
     def _observe(self) -> Any:
-        frames, recent = self._env.observe()
+        frames, recent = self._batch.observe()
         self._newest: Picture = frames[:, -1]
-        return {"frames": frames, "recent_speeds": recent.clip(-1, 1)} if self._table else frames
+        if self._config.table is None:
+            return frames
+        return {"frames": frames, "recent_speeds": recent.clip(-1, 1)}
 
 
 class GoalieEnv(gymnasium.Env[Any, Any]):
-    """One environment of `GoalieVectorEnv`, which describes the actions, observations and rewards."""
+    """One environment of `GoalieVectorEnv`, which describes it and its options."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
 
-    def __init__(self, table: Path | str | None = None, render_mode: str | None = None) -> None:
-        self._lanes, self.render_mode = GoalieVectorEnv(1, table), render_mode
-        self.observation_space = self._lanes.single_observation_space
-        self.action_space = self._lanes.single_action_space
+    def __init__(
+        self, table: Path | str | None = None, render_mode: str | None = None, **options: Any
+    ) -> None:
+        self._envs, self.render_mode = GoalieVectorEnv(1, table, **options), render_mode
+        self.observation_space = self._envs.single_observation_space
+        self.action_space = self._envs.single_action_space
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._lanes.np_random = self.np_random
-        return _only_lane(self._lanes.reset()[0]), {}
+        self._envs.np_random = self.np_random
+        return _first(self._envs.reset()[0]), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        observations, rewards, ended, _, _ = self._lanes.step(np.array([action]))
-        return _only_lane(observations), float(rewards[0]), bool(ended[0]), False, {}
+        observations, rewards, terminated, _, info = self._envs.step(np.array([action]))
+        outcome = {"outcome": float(info["outcome"][0])}
+        return _first(observations), float(rewards[0]), bool(terminated[0]), False, outcome
 
     def render(self) -> Any:
-        return self._lanes.render()[0] if self.render_mode else None
+        return self._envs.render()[0] if self.render_mode else None
 
 
-def _only_lane(observations: Any) -> Any:
+def as_observation(observations: Any) -> Observation:
+    """A vector environment's observations, in the one form that goalie's networks take."""
     if isinstance(observations, dict):
-        return {name: num_envs[0] for name, num_envs in observations.items()}
+        return Observation(observations["frames"], observations["recent_speeds"])
+    return Observation(observations, np.zeros((len(observations), 0), np.float32))
+
+
+def _first(observations: Any) -> Any:
+    if isinstance(observations, dict):
+        return {name: batch[0] for name, batch in observations.items()}
     return observations[0]
 
 

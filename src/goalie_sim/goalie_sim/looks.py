@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from goalie_core.field import KEEPER_ROW, SIZE, Floats, Picture
-from goalie_sim.compiled import compiled
 from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, draw
+from goalie_sim.compiled import compiled
 
 FRAME_KEY = 3
 """The part of a position that fixes its frame's noise, so a frame looks the same as it ages."""

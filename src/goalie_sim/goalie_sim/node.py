@@ -5,7 +5,7 @@ import math
 import time
 
 import numpy as np
-from geometry_msgs.msg import Polygon, PoseStamped, TwistStamped
+from geometry_msgs.msg import PointStamped, Polygon, PoseStamped, TwistStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Empty, String
 
@@ -13,7 +13,7 @@ from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.field import Picture
 from goalie_core.health import Level, Status
-from goalie_core.messages import stamp_at, write_image, write_pose
+from goalie_core.messages import stamp_at, write_ball, write_image, write_pose
 from goalie_core.node import GoalieNode
 from goalie_core.scene import ObservationRenderer
 from goalie_core.wire import read_twist
@@ -37,29 +37,35 @@ class SimulatorNode(GoalieNode):
         )
         self._renderer = ObservationRenderer(self._table) if view == "ideal" else None
         recorded = self.parameter("recorded", False, "In lockstep, wait for the recorder too.")
-        self._replies, self._replies_in_a_frame = 0, 1 + recorded
+        self._replies_in_a_frame = {topics.COMMAND, *[topics.RECEIPT] * recorded}
+        self._replies: set[str] = set()
         self._answered = False
         self._told = self._saves = 0
         self._refereed: list[str] = []
 
-        self._image, self._pose = Image(), PoseStamped()
+        self._image, self._pose, self._ball = Image(), PoseStamped(), PointStamped()
         self._image.header.frame_id = "camera"
         picture_topic = topics.IDEAL_OBSERVATION if self._renderer else topics.IMAGE
         self._pictures = self.create_publisher(Image, picture_topic, self.newest_only)
         if self._renderer:
             self._poses = self.create_publisher(PoseStamped, topics.ROVER_POSE, self.newest_only)
+            self._balls = self.create_publisher(PointStamped, topics.BALL, self.newest_only)
             self._outcomes = self.create_publisher(String, topics.OUTCOME, 10)
         else:
             self.create_subscription(String, topics.OUTCOME, self._on_verdict, 10)
         self.create_subscription(Polygon, topics.SHOT, self._on_shot, 1)
-        self.create_subscription(TwistStamped, topics.CMD_VEL, self._on_command, self.newest_only)
+        # The drive publishes a `command` for every frame, but no `cmd_vel` while it is disarmed.
+        commands = topics.COMMAND if self.lockstep else topics.CMD_VEL
+        self.create_subscription(TwistStamped, commands, self._on_command, self.newest_only)
 
         # Compiles the physics before the clock starts.
-        draw_shots(self._table, 1, np.random.default_rng(0), training=False)
+        draw_shots(self._table, 1, np.random.default_rng(0), randomise=False)
         self._world.run_until(self._world.frame_period)
         self._started = time.monotonic() - self._world.now
         if self.lockstep:
-            self.create_subscription(Empty, topics.RECEIPT, self._on_reply, self.newest_only)
+            self.create_subscription(
+                Empty, topics.RECEIPT, lambda _: self._note_reply(topics.RECEIPT), self.newest_only
+            )
             self._publish_frame()
         else:
             self.create_timer(self._world.frame_period, self._on_tick)
@@ -79,12 +85,13 @@ class SimulatorNode(GoalieNode):
             return
         world.command(*read_twist(command.twist, self._table))
         if self.lockstep:
-            self._on_reply()
+            self._note_reply(topics.COMMAND)
 
-    def _on_reply(self, _: Empty | None = None) -> None:
+    def _note_reply(self, topic: str) -> None:
         """In lockstep, the next frame follows the command and any recorder's receipt."""
-        self._replies = (self._replies + 1) % self._replies_in_a_frame
-        if self._replies == 0:
+        self._replies.add(topic)
+        if self._replies >= self._replies_in_a_frame:
+            self._replies.clear()
             self._world.run_until(self._world.now + self._world.frame_period)
             self._publish_frame()
 
@@ -102,6 +109,7 @@ class SimulatorNode(GoalieNode):
         stamp = stamp_at(world.now) if self.lockstep else self.get_clock().now().to_msg()
         if self._renderer:
             self._poses.publish(write_pose(self._pose, world.rover, stamp))
+            self._balls.publish(write_ball(self._ball, world.ball, stamp))
             picture: Picture | None = self._renderer.draw(world.rover.x, world.ball)
         else:
             picture = world.capture()

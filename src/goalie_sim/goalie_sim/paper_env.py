@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goalie_core.field import ACTION_CELLS, FIRST_BALL_Y, FRAMES, LAST_BALL_Y, SIZE, Floats
+from goalie_core.shot import GOAL, SAVE, bounce
 from goalie_core.situation import Dynamics, Situation
+from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, BatchedEnv, Mask, Observation
 from goalie_sim.compiled import Record, compiled
 from goalie_sim.looks import FRAME_KEY, KEYS, LOOKS, draw_look
-from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, Mask, Observation, BatchedEnv
 
 KEEPER_WIDTH = 13
 LAST_LEFT_EDGE = SIZE - KEEPER_WIDTH
 TOP_SPEED = max(ACTION_CELLS)
-_KEY_STRIDE = 7919
+_SLOWEST, _FASTEST = 1.5, 4.0  # cells a step, which gives the paper's 20 or so steps a shot
+_KEY_STRIDE = 7919  # a prime, so that no frame's noise comes round again soon
 _STATE = np.dtype([(name, float) for name in ("left_edge", "x", "y", "vx", "vy")])
 
 
@@ -46,6 +48,9 @@ class PaperEnv:
         frames = draw_look(self._shown, KEEPER_WIDTH, self._look)
         return Observation(frames, np.zeros((self.num_envs, 0), np.float32))
 
+    def frame_positions(self) -> Floats:
+        return self._shown[..., :FRAME_KEY].copy()
+
     def situation(self) -> Situation:
         state = self.state
         keeper_x = state["left_edge"] + KEEPER_WIDTH / 2
@@ -58,30 +63,30 @@ class PaperEnv:
     def positions(self) -> tuple[Floats, Floats]:
         return self.state["x"] / SIZE, (self.state["left_edge"] + KEEPER_WIDTH / 2) / SIZE
 
-    def select(self, num_envs: NDArray[np.intp]) -> BatchedEnv:
+    def select(self, indices: NDArray[np.intp]) -> BatchedEnv:
         other = copy.copy(self)
         other.num_envs, other.env_ids, other.just_reset = (
-            len(num_envs),
-            self.env_ids[num_envs],
-            self.just_reset[num_envs],
+            len(indices),
+            self.env_ids[indices],
+            self.just_reset[indices],
         )
-        other.state, other._shown = self.state[num_envs], self._shown[num_envs]
+        other.state, other._shown = self.state[indices], self._shown[indices]
         return other
 
-    def reset(self, num_envs: Mask) -> None:
-        chosen, self.just_reset = np.flatnonzero(num_envs), self.just_reset | num_envs
+    def reset(self, mask: Mask) -> None:
+        chosen, self.just_reset = np.flatnonzero(mask), self.just_reset | mask
         draws = self._rng.random((len(chosen), 5))
-        _restart(self.state, self._shown, chosen, draws, not self._look.blur)
+        _reset(self.state, self._shown, chosen, draws, not self._look.blur)
         if self._pace != 1:
             self.state["vx"][chosen] *= self._pace
             self.state["vy"][chosen] *= self._pace
 
 
 @compiled
-def _restart(state: Record, shown: Floats, chosen: Record, uniform: Floats, snap: bool) -> None:
+def _reset(state: Record, shown: Floats, chosen: Record, uniform: Floats, snap: bool) -> None:
     for index in range(len(chosen)):
         env, draws = state[chosen[index]], uniform[index]
-        speed, angle = 1.5 + 2.5 * draws[0], (draws[1] - 0.5) * np.pi / 2
+        speed, angle = _SLOWEST + (_FASTEST - _SLOWEST) * draws[0], (draws[1] - 0.5) * np.pi / 2
         env.left_edge = np.floor(draws[2] * (LAST_LEFT_EDGE + 1))
         env.x, env.y = 1 + (SIZE - 2) * draws[3], FIRST_BALL_Y
         env.vx, env.vy = speed * np.sin(angle), speed * np.cos(angle)
@@ -102,12 +107,10 @@ def _step(state: Record, shown: Floats, speeds: Floats, snap: bool) -> Floats:
         to_go = (LAST_BALL_Y - env.y) / env.vy
         env.x += env.vx * min(to_go, 1)
         env.y += env.vy * min(to_go, 1)
-        wall = min(max(env.x, 1), SIZE - 1)
-        if wall != env.x:
-            env.x, env.vx = 2 * wall - env.x, -env.vx
+        env.x, env.vx = bounce(env.x, env.vx, 1.0, SIZE - 1.0, 1.0)
         if to_go <= 1:
             saved = env.left_edge - 1 <= env.x <= env.left_edge + KEEPER_WIDTH + 1
-            outcomes[index] = 1 if saved else -1
+            outcomes[index] = SAVE if saved else GOAL
         _show(env, shown[index], snap)
     return outcomes
 

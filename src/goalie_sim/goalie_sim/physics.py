@@ -1,7 +1,7 @@
 """A ball and a two-wheeled rover on a table, in table coordinates.
 
-Each environment is one record of `BODIES`: its own figures, then its state. A ball that is off the
-table has NaN for its x.
+Each table is one record of `BODIES`: its parameters, then its state. A ball that is off the table
+has NaN for its x.
 """
 
 import math
@@ -10,17 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goalie_core.motors import first_order_step
-from goalie_core.shot import STILL, outcome_of
+from goalie_core.shot import STILL, bounce, outcome_of
 from goalie_core.table import Table
 from goalie_sim.compiled import Record, compiled
 
 ROVER_RESTITUTION = 0.6
 UNTOUCHED = -math.inf
+_DAWDLING_TIME = 2.0  # seconds after a touch, from which a ball that is not coming on has settled
 _FRICTION_MARGIN = 1.1  # so that no difference in step length can stop a ball that should arrive
 
-_FIGURES = "width line restitution friction radius half_length guard half_width track lag"
+_PARAMETERS = "width line restitution friction radius half_length guard half_width track lag"
 _STATE = "x y heading far_speed near_speed wall_speed ball_x ball_y ball_vx ball_vy since_touch"
-BODIES = np.dtype([(name, float) for name in f"{_FIGURES} {_STATE}".split()])
+BODIES = np.dtype([(name, float) for name in f"{_PARAMETERS} {_STATE}".split()])
 
 
 def friction_of(table: Table) -> float:
@@ -75,8 +76,9 @@ def advance(body: Record, far_target: float, near_target: float, duration: float
 @compiled
 def outcome(body: Record) -> int:
     clearance = body.y - body.half_width - 2 * body.radius - body.ball_y
-    past_line = body.ball_y - body.line
-    return outcome_of(past_line, clearance, body.ball_vx, body.ball_vy, body.since_touch)
+    settled = stopped(body) or (body.since_touch > _DAWDLING_TIME and body.ball_vy < STILL)
+    touched = body.since_touch >= 0
+    return outcome_of(body.ball_y - body.line, clearance, body.ball_vy, touched, settled)
 
 
 @compiled
@@ -123,10 +125,9 @@ def _roll_ball(body: Record, duration: float) -> None:
     body.ball_y += body.ball_vy * (1 + kept) / 2 * duration
     body.ball_vx *= kept
     body.ball_vy *= kept
-    wall = min(max(body.ball_x, body.radius), body.width - body.radius)
-    if wall != body.ball_x:
-        body.ball_x = wall - body.restitution * (body.ball_x - wall)
-        body.ball_vx = math.copysign(body.restitution * body.ball_vx, body.width / 2 - wall)
+    body.ball_x, body.ball_vx = bounce(
+        body.ball_x, body.ball_vx, body.radius, body.width - body.radius, body.restitution
+    )
 
 
 @compiled

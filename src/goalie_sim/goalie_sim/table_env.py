@@ -1,7 +1,7 @@
 """Shots on a physical table, as a policy meets them through perception and the drive.
 
-A late camera and a late command look the same to a policy, so the environments run in the time that
-the camera shows and each command takes hold `delay` later. The drive's line holding is taken as
+A late camera and a late command look the same to a policy, so a shot runs in the time that the
+camera shows and each command takes hold `delay` later. The drive's line holding is taken as
 perfect; its wall limit is the drive's own code.
 """
 
@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goalie_core.field import FIRST_BALL_Y, FRAMES, Floats
+from goalie_core.field import Floats
 from goalie_core.motors import keep_off_walls
 from goalie_core.situation import Dynamics, Situation
 from goalie_core.table import Table
-from goalie_core.timing import RECENT_STEPS, Timing
+from goalie_core.timing import Lookback, Timing
 from goalie_sim import physics
+from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, BatchedEnv, Mask, Observation, draw
 from goalie_sim.compiled import Record, compiled
 from goalie_sim.shots import draw_shots
-from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, Mask, Observation, BatchedEnv, draw
 
-_ASKED = 3  # the history's last part: the sum of all the speeds asked for so far
+_ASKED = 3  # a history entry's last part: the speed that was asked for up to that frame
 _SHOTS_DRAWN_AT_ONCE = 4096
 
 
@@ -43,8 +43,8 @@ def dynamics_of(table: Table) -> Dynamics:
 class TableEnv:
     """A step is one camera frame, as in play.
 
-    With `training`, a step is the policy's step period, and each shot draws its own figures
-    from around the table's.
+    With `randomise`, as in training, a step is the policy's step period, and each shot draws its
+    own parameters from around the table's.
     """
 
     def __init__(
@@ -53,21 +53,18 @@ class TableEnv:
         num_envs: int,
         rng: np.random.Generator,
         timing: Timing | None = None,
-        training: bool = False,
+        randomise: bool = False,
     ) -> None:
         self.num_envs, self.dynamics = num_envs, dynamics_of(table)
         self.env_ids, self.just_reset = np.arange(num_envs), np.ones(num_envs, bool)
-        self._table, self._rng, self._training = table, rng, training
+        self._table, self._rng, self._randomise = table, rng, randomise
         timing, fps = timing or Timing.for_table(table), table.camera.fps
-        self._frames_a_step = max(1, round(timing.step_period * fps)) if training else 1
-        self._frame_ages = np.array(timing.frame_ages) * fps
-        self._step_ages = np.arange(RECENT_STEPS + 1) * timing.step_period * fps
-        oldest = max(
-            self._frame_ages[0], self._step_ages[-1], (2 * self.dynamics.delay + 0.1) * fps
-        )
-        self._history = np.zeros((num_envs, math.ceil(oldest) + 3, 4))
-        self._cells_per_metre = np.array([table.columns_per_metre] * 2 + [table.rows_per_metre])
-        self.bodies, self.extras = draw_shots(table, num_envs, rng, training)
+        self._frames_a_step = max(1, round(timing.step_period * fps)) if randomise else 1
+        longest_delay = 2 * self.dynamics.delay + 0.1  # more than randomisation can make it
+        entries = math.ceil(max(timing.span, longest_delay) * fps) + self._frames_a_step + 2
+        self._history = np.zeros((num_envs, entries, 4))
+        self._lookback = Lookback(np.arange(entries) / fps, timing)
+        self.bodies, self.extras = draw_shots(table, num_envs, rng, randomise)
         self._spare_bodies, self._spare_extras = self.bodies[:0], self.extras[:0]
         _begin(self.bodies, self.extras, self._history, np.arange(num_envs), self.dynamics.period)
 
@@ -76,14 +73,15 @@ class TableEnv:
         return [self.just_reset, self.bodies, self.extras, self._history]
 
     def observe(self) -> Observation:
-        positions, recent = _look_back(
-            self._history, self.extras, self._frame_ages, self._step_ages
-        )
-        cells = positions * self._cells_per_metre
-        cells[..., BALL_Y] += FIRST_BALL_Y
+        cells = self.frame_positions()
         cells += self._rng.standard_normal(cells.shape) * self.extras["noise"][:, None, None]
         keeper_width = self._table.rover.length * self._table.columns_per_metre
+        recent = self._lookback.recent_speeds(self._history[..., _ASKED])
         return Observation(draw(cells, keeper_width), recent)
+
+    def frame_positions(self) -> Floats:
+        entries = self._history[..., :_ASKED].swapaxes(0, 1)
+        return self._table.in_cells(np.stack(self._lookback.frames(entries), axis=1))
 
     def situation(self) -> Situation:
         ahead = self.bodies.copy()
@@ -99,23 +97,23 @@ class TableEnv:
     def positions(self) -> tuple[Floats, Floats]:
         return self.bodies["ball_x"] / self.dynamics.width, self.bodies["x"] / self.dynamics.width
 
-    def select(self, num_envs: NDArray[np.intp]) -> BatchedEnv:
+    def select(self, indices: NDArray[np.intp]) -> BatchedEnv:
         other = copy.copy(self)
         other.num_envs, other.env_ids, other.just_reset = (
-            len(num_envs),
-            self.env_ids[num_envs],
-            self.just_reset[num_envs],
+            len(indices),
+            self.env_ids[indices],
+            self.just_reset[indices],
         )
-        other._history = self._history[num_envs]
-        other.bodies, other.extras = self.bodies[num_envs], self.extras[num_envs]
+        other._history = self._history[indices]
+        other.bodies, other.extras = self.bodies[indices], self.extras[indices]
         return other
 
-    def reset(self, num_envs: Mask) -> None:
-        chosen, self.just_reset = np.flatnonzero(num_envs), self.just_reset | num_envs
+    def reset(self, mask: Mask) -> None:
+        chosen, self.just_reset = np.flatnonzero(mask), self.just_reset | mask
         count = len(chosen)
         if len(self._spare_bodies) < count:
             spares = draw_shots(
-                self._table, count + _SHOTS_DRAWN_AT_ONCE, self._rng, self._training
+                self._table, count + _SHOTS_DRAWN_AT_ONCE, self._rng, self._randomise
             )
             self._spare_bodies, self._spare_extras = spares
         _replace(self.bodies, chosen, self._spare_bodies)
@@ -136,14 +134,13 @@ def _begin(bodies: Record, extras: Record, history: Floats, chosen: Record, peri
     """A policy first acts on the first frame that shows the ball moving."""
     for index in chosen:
         body, extra, past = bodies[index], extras[index], history[index]
-        extra.newest = 0
-        for slot in range(len(past)):
-            age = -slot % len(past)
-            past[slot, KEEPER_X] = body.x - body.far_speed * age * period
-            past[slot, BALL_X] = body.ball_x if extra.rested or age == 0 else np.nan
-            past[slot, BALL_Y], past[slot, _ASKED] = body.ball_y, 0
+        for age in range(len(past) - 1):
+            entry = past[-2 - age]
+            _note(entry, body, 0.0)
+            entry[KEEPER_X] -= body.far_speed * age * period
+            entry[BALL_X] = body.ball_x if extra.rested or age == 0 else np.nan
         physics.advance(body, 0.0, 0.0, period * extra.first_motion)
-        _remember(body, extra, past, 0.0)
+        _note(past[-1], body, 0.0)
 
 
 @compiled
@@ -153,15 +150,16 @@ def _step(
     outcomes = np.zeros(len(bodies), np.float32)
     for index in range(len(bodies)):
         body, extra, past = bodies[index], extras[index], history[index]
-        late = extra.delay / period
-        for _ in range(frames):
-            _remember(body, extra, past, speeds[index])
-            _obey(body, extra, _asked(past, extra, int(late) + 1), period, late % 1)
-            _obey(body, extra, _asked(past, extra, int(late)), period, 1 - late % 1)
-            _note_positions(body, past[extra.newest])
-            outcomes[index] = physics.outcome(body)
-            if outcomes[index]:
-                break
+        late, values = extra.delay / period, past.reshape(-1)
+        for value in range(len(values) - 4 * frames):  # the oldest entries make room
+            values[value] = values[value + 4 * frames]
+        for entry in range(len(past) - frames, len(past)):
+            past[entry, _ASKED] = speeds[index]
+            if not outcomes[index]:
+                _obey(body, extra, past[entry - int(late) - 1, _ASKED], period, late % 1)
+                _obey(body, extra, past[entry - int(late), _ASKED], period, 1 - late % 1)
+                outcomes[index] = physics.outcome(body)
+            _note(past[entry], body, speeds[index])
     return outcomes
 
 
@@ -171,7 +169,7 @@ def _run_pending_commands(bodies: Record, extras: Record, history: Floats, perio
         body, extra, past = bodies[index], extras[index], history[index]
         late = extra.delay / period
         for age in range(int(late), -1, -1):
-            _obey(body, extra, _asked(past, extra, age), period, min(late - age, 1.0))
+            _obey(body, extra, past[-1 - age, _ASKED], period, min(late - age, 1.0))
 
 
 @compiled
@@ -185,43 +183,6 @@ def _obey(body: Record, extra: Record, speed_fraction: float, period: float, par
 
 
 @compiled
-def _remember(body: Record, extra: Record, past: Floats, asked: float) -> None:
-    total = past[extra.newest, _ASKED] + asked
-    extra.newest = (extra.newest + 1) % len(past)
-    past[extra.newest, _ASKED] = total
-    _note_positions(body, past[extra.newest])
-
-
-@compiled
-def _note_positions(body: Record, slot: Floats) -> None:
-    slot[KEEPER_X], slot[BALL_X], slot[BALL_Y] = body.x, body.ball_x, body.ball_y
-
-
-@compiled
-def _asked(past: Floats, extra: Record, age: int) -> float:
-    return float(past[extra.newest - age, _ASKED] - past[extra.newest - age - 1, _ASKED])
-
-
-@compiled
-def _recall(past: Floats, extra: Record, part: int, age: float) -> float:
-    whole = int(age + 1e-6)
-    newer, older = past[extra.newest - whole, part], past[extra.newest - whole - 1, part]
-    return float(newer if age - whole < 1e-6 else newer + (age - whole) * (older - newer))
-
-
-@compiled
-def _look_back(
-    history: Floats, extras: Record, frame_ages: Floats, step_ages: Floats
-) -> tuple[Floats, Floats]:
-    positions = np.empty((len(history), FRAMES, 3))
-    recent = np.empty((len(history), RECENT_STEPS), np.float32)
-    for index in range(len(history)):
-        past, extra = history[index], extras[index]
-        for frame in range(FRAMES):
-            for part in range(3):
-                positions[index, frame, part] = _recall(past, extra, part, frame_ages[frame])
-        for step in range(RECENT_STEPS):
-            newer = _recall(past, extra, _ASKED, step_ages[step])
-            older = _recall(past, extra, _ASKED, step_ages[step + 1])
-            recent[index, step] = (newer - older) / step_ages[1]
-    return positions, recent
+def _note(entry: Floats, body: Record, asked: float) -> None:
+    entry[KEEPER_X], entry[BALL_X], entry[BALL_Y] = body.x, body.ball_x, body.ball_y
+    entry[_ASKED] = asked

@@ -134,7 +134,7 @@ class World:
         self._wait_until, self._yield_until = self.now + _REST, self.now + _PERSONS_TURN
 
     def _put_ball_down(self) -> None:
-        [shot], _ = draw_shots(self._table, 1, self._shot_rng, training=False)
+        [shot], _ = draw_shots(self._table, 1, self._shot_rng, randomise=False)
         for part in ("ball_x", "ball_y", "ball_vx", "ball_vy", "since_touch"):
             self.body[part] = shot[part]
         if self._struck % 2:

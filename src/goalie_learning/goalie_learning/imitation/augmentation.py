@@ -17,9 +17,8 @@ from goalie_core.field import (
 )
 from goalie_core.situation import Situation, landing
 from goalie_learning.imitation.demonstrations import Demonstration
-from goalie_learning.networks import centres_of_light
-from goalie_sim.paper_env import PaperEnv
 from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, draw
+from goalie_sim.paper_env import PaperEnv
 
 _GAP_BINS = np.arange(-SIZE, SIZE + 1.0)
 
@@ -27,7 +26,7 @@ _GAP_BINS = np.arange(-SIZE, SIZE + 1.0)
 class Augmenter:
     def __init__(self, shots: list[Demonstration]) -> None:
         """It measures the demonstrator: its spreads, and its usual speed at each gap."""
-        places = [centres_of_light(shot.observation.frames)[:, -1] for shot in shots]
+        places = [shot.positions[:, -1] for shot in shots]
         gaps = np.concatenate([each[-1, KEEPER_X] - each[:, KEEPER_X] for each in places])
         misses = np.array([each[-1, KEEPER_X] - each[-1, BALL_X] for each in places])
         labels = np.concatenate([shot.labels for shot in shots])
@@ -46,7 +45,7 @@ class Augmenter:
 
     def perturbed(self, shot: Demonstration, rng: np.random.Generator) -> Demonstration:
         """Each step gets a shift and a turn of its own."""
-        places, steps = centres_of_light(shot.observation.frames), len(shot.frames)
+        places, steps = shot.positions.copy(), len(shot.frames)
         keeper, half = places[:, -1, KEEPER_X].copy(), self._width / 2
         shifted = keeper + rng.normal(0, self.shift_spread, steps).round()
         shift = shifted.clip(half, SIZE - half) - keeper
@@ -61,7 +60,7 @@ class Augmenter:
         usual, new_usual = np.interp([gap, new_gap], self._gaps, self._speeds)
         actions = nearest_actions(shot.labels @ ACTION_SPEEDS + (new_usual - usual))
         labels = np.eye(len(ACTION_SPEEDS))[actions] * shot.labelled[:, None]
-        return Demonstration(draw(places, self._width), shot.recent, labels)
+        return Demonstration(draw(places, self._width), shot.recent, places, labels)
 
 
 def _landing(path: Floats) -> Floats:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,8 @@ class Demonstration:
 
     frames: Picture
     recent: Floats
+    positions: Floats
+    """What each frame shows, in the form that `draw` takes."""
     labels: Floats
     """[steps, actions]: how much each action is wanted. All zero where the expert was not asked."""
 
@@ -30,9 +33,5 @@ class Demonstration:
     def cut(self, stride: int) -> list[Demonstration]:
         """A camera `stride` times as fast as a policy's steps films that many trajectories."""
         phases = (slice(first, None, stride) for first in range(min(stride, len(self.frames))))
-        return [
-            replace(
-                self, frames=self.frames[each], recent=self.recent[each], labels=self.labels[each]
-            )
-            for each in phases
-        ]
+        parts: tuple[Any, ...] = (self.frames, self.recent, self.positions, self.labels)
+        return [Demonstration(*(part[phase] for part in parts)) for phase in phases]

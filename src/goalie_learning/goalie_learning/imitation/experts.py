@@ -15,7 +15,7 @@ from goalie_core.situation import Situation
 from goalie_learning.evaluation import Keeper, learned_keeper, scripted_keeper
 from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import intercept
-from goalie_sim.batched_env import Mask, BatchedEnv
+from goalie_sim.batched_env import BatchedEnv, Mask
 
 Actions = NDArray[np.int64]
 Expert = Callable[[BatchedEnv, Mask], Actions]

@@ -17,19 +17,18 @@ import numpy as np
 from tqdm import tqdm
 
 from goalie_core.errors import GoalieError
-from goalie_sim.env_config import TRAINING, VALIDATION, EnvConfig
 from goalie_learning.checkpoint import Checkpoint
+from goalie_learning.config import RunConfig
 from goalie_learning.evaluation import score
 from goalie_learning.imitation.augmentation import Augmenter
 from goalie_learning.imitation.demonstrations import Demonstration
 from goalie_learning.imitation.experts import Expert
-from goalie_learning.imitation.rollouts import RolloutCollector
 from goalie_learning.imitation.models import Vote
+from goalie_learning.imitation.rollouts import RolloutCollector
 from goalie_learning.imitation.settings import Imitation
 from goalie_learning.imitation.supervised import Examples, fit
-from goalie_learning.networks import QNetwork
-from goalie_learning.config import RunConfig
-from goalie_learning.run import network_keeper
+from goalie_learning.networks import QNetwork, network_keeper
+from goalie_sim.env_config import TRAINING, VALIDATION, EnvConfig
 
 _HELD_OUT_EVERY = 7
 _ENVS_AT_ONCE = 1000  # gathering holds a second copy of each environment's frames
@@ -39,7 +38,7 @@ RoundSource = Callable[[Sequence[QNetwork]], tuple[list[Demonstration], int]]
 
 
 def mixture_weights(settings: Imitation, networks: int) -> list[float]:
-    """Each network's share, oldest first. The rest, `expert_decay ** networks`, is the expert's."""
+    """Each network's part in play, oldest first. The rest is the expert's."""
     kept = settings.expert_decay
     if not settings.mixes:
         return [1 - kept**networks] if networks else []
@@ -85,7 +84,7 @@ def imitate(
         list[QNetwork](),
     )
     examples, held_out = Examples(network, config.stride), Examples(network, config.stride)
-    checkpoint, best, seconds = Checkpoint(config=config, weights={}, finished=True), 0.0, 0.0
+    metrics, weights, best, seconds = [], {}, 0.0, 0.0
     for _ in tqdm(range(settings.rounds), unit="round", disable=quiet):
         began = time.perf_counter()
         shots, labels = round_source(networks)
@@ -103,13 +102,11 @@ def imitate(
         networks.append(network)
         seconds += time.perf_counter() - began
 
-        weights = mixture_weights(settings, len(networks))
-        result = Vote(list(networks), weights) if settings.mixes else network
+        mixture = mixture_weights(settings, len(networks))
+        result = Vote(list(networks), mixture) if settings.mixes else network
         keeper = network_keeper(result)
         rate = score(keeper, env_config, settings.validation_shots, config.seed, VALIDATION).rate
-        checkpoint.metrics.append(
-            {"labels": labels, "seconds": seconds, "save_rate": rate, "loss": loss}
-        )
+        metrics.append({"labels": labels, "seconds": seconds, "save_rate": rate, "loss": loss})
         if settings.mixes or rate >= best:
-            checkpoint.weights, best = result.state_dict(), rate
-    return checkpoint
+            weights, best = result.state_dict(), rate
+    return Checkpoint(config=config, weights=weights, metrics=metrics, finished=True)

@@ -25,6 +25,8 @@ class Vote(QNetwork):
         self.register_buffer("shares", torch.tensor(shares) / sum(shares))
 
     def forward(self, *inputs: Tensor) -> Tensor:
+        if isinstance(first := self._members[0], CentresNetwork):
+            return self.values(first.encode_densely(*inputs))
         return self._count([member(*inputs) for member in self._members])
 
     def encode(self, observation: Observation) -> Tensor:

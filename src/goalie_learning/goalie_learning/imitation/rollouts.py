@@ -10,15 +10,15 @@ from goalie_core.situation import landing
 from goalie_learning.imitation.demonstrations import Demonstration
 from goalie_learning.imitation.experts import Actions, Expert
 from goalie_learning.imitation.settings import Imitation
-from goalie_learning.networks import ACTIONS, StatefulQNetwork, QNetwork
-from goalie_sim.batched_env import Mask, BatchedEnv
+from goalie_learning.networks import ACTIONS, QNetwork, StatefulQNetwork
+from goalie_sim.batched_env import BatchedEnv, Mask
 
 _REGRET_SCALE = 0.02  # of SEARN's loss, over which an action's appeal falls by e
 _SEARN_FRACTION = 0.4  # of the states are costed, since each takes seven rollouts
 
 
 class RolloutCollector:
-    """At every step, each environment draws who plays it: one of the learners, or else the expert."""
+    """At every step, each environment draws who plays: one of the learners, or the expert."""
 
     def __init__(self, expert: Expert, settings: Imitation, rng: np.random.Generator) -> None:
         self._expert, self._settings, self._rng = expert, settings, rng
@@ -35,7 +35,7 @@ class RolloutCollector:
         agents, playing = [StatefulQNetwork(each) for each in learners], np.ones(env.num_envs, bool)
         shots: list[list[tuple[Floats, ...]]] = [[] for _ in range(env.num_envs)]
         while playing.any():
-            frames, recent = env.observe()
+            (frames, recent), positions = env.observe(), env.frame_positions()
             q_values = [agent.values(env) for agent in agents]
             labels, answers = np.zeros((env.num_envs, ACTIONS)), np.full(env.num_envs, -1)
             if self._settings.method == "searn":
@@ -50,7 +50,9 @@ class RolloutCollector:
                 answers[asked] = self._ask(env, asked)
                 labels[asked, answers[asked]] = 1
             for index in np.flatnonzero(playing):
-                shots[index].append((frames[index].copy(), recent[index], labels[index]))
+                shots[index].append(
+                    (frames[index].copy(), recent[index], positions[index], labels[index])
+                )
             playing = playing & (self._play(env, playing, q_values, answers) == 0)
         return [Demonstration(*map(np.array, zip(*steps, strict=True))) for steps in shots]
 
@@ -85,7 +87,7 @@ class RolloutCollector:
         return np.asarray(variance >= self._settings.unsure_above**2 - 1e-6)
 
     def _labels_by_rollout(self, env: BatchedEnv) -> Floats:
-        """SEARN's costs: take each action, then follow the mixture. `task` has each state 7 times.
+        """SEARN's costs: take each action, then follow the mixture. `env` has each state 7 times.
 
         The loss is the keeper's distance from where the ball will land, summed over the shot.
         """

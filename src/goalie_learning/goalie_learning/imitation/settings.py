@@ -10,22 +10,22 @@ ImitationMethod = Literal["bc", "dagger", "smile", "searn"]
 
 class Imitation(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     method: ImitationMethod
-    rounds: int = Field(8, ge=1, le=100, description="Of gathering and then learning.")
-    shots: int = Field(100, ge=2, le=5000, description="Played in each round.")
-    updates: int = Field(400, ge=1, le=10**6, description="Of the network in each round.")
+    rounds: int = Field(8, ge=1, le=100, description="Rounds of collecting and then learning.")
+    shots: int = Field(100, ge=2, le=5000, description="Shots played in each round.")
+    updates: int = Field(400, ge=1, le=10**6, description="Updates of the network in each round.")
     batch: int = Field(256, ge=1, le=8192, description="Steps that one update learns from.")
-    learning_rate: float = Field(3e-3, gt=0, le=1, description="At the start of each round.")
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="Adam's rate as a round starts.")
     expert_decay: float = Field(
-        0.5, ge=0, lt=1, description="Each round, of the expert's share of play."
+        0.5, ge=0, lt=1, description="The factor by which the expert's part in play falls a round."
     )
     augment: int = Field(0, ge=0, le=20, description="Shifted and rotated copies of each step.")
     unsure_above: float = Field(
-        0, ge=0, le=1, description="Ask only if the speed's spread is this."
+        0, ge=0, le=1, description="The spread of the predicted speed at which the expert is asked."
     )
     expert_noise: float = Field(
-        0, ge=0, le=1, description="The fraction of its actions that are random."
+        0, ge=0, le=1, description="The fraction of the expert's actions that are random."
     )
-    validation_shots: int = Field(1000, ge=1, le=10**6, description="After each round.")
+    validation_shots: int = Field(1000, ge=1, le=10**6, description="Shots after each round.")
     random_start: bool = Field(
         False, description="A random policy takes the expert's turns in play."
     )

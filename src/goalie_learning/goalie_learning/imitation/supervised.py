@@ -9,11 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from goalie_learning.adam import Adam
 from goalie_learning.imitation.demonstrations import Demonstration
 from goalie_learning.imitation.models import RecurrentNetwork
 from goalie_learning.imitation.settings import Imitation
-from goalie_learning.networks import QNetwork
+from goalie_learning.networks import QNetwork, adam
 
 _CHECKS = 10
 _TYPICAL_VALUE = 0.6
@@ -55,13 +54,16 @@ def fit(
     rng: np.random.Generator,
 ) -> float:
     """Gives the loss. With held-out shots it is theirs, and their best weights are kept."""
-    (features, labels), optimiser = examples.tensors(), Adam(network)
+    (features, labels), optimiser = examples.tensors(), adam(network, settings.learning_rate)
     size = max(settings.batch * len(labels) // int(labels.any(dim=-1).sum()), 1)
     best, kept, losses = np.inf, None, []
     for update in range(settings.updates):
         batch = torch.from_numpy(rng.integers(len(labels), size=size))
         loss = _loss(network, features[batch], labels[batch])
-        optimiser.descend(loss, settings.learning_rate * (1 - update / settings.updates))
+        optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - update / settings.updates)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
         losses.append(loss.item())
         if held_out and (settings.updates - 1 - update) % max(settings.updates // _CHECKS, 1) == 0:
             with torch.no_grad():

@@ -1,13 +1,13 @@
-"""`goalie arm` and `goalie stop`."""
+"""Arming and stopping a running robot from another process."""
 
 import time
-from argparse import Namespace
 from typing import Any
 
 import rclpy
 from std_srvs.srv import Trigger
 
 from goalie_core import topics
+from goalie_core.claims import is_node_claimed
 from goalie_core.errors import GoalieError
 from goalie_core.network import elsewhere_hint
 from goalie_core.node import SteadyNode
@@ -17,15 +17,7 @@ _PATIENCE = 5.0
 _ASK_AGAIN_AFTER = 0.5  # seconds; a request that is sent while DDS is still discovering can be lost
 
 
-def arm(_: Namespace) -> None:
-    _call(topics.ARM)
-
-
-def stop(_: Namespace) -> None:
-    _call(topics.STOP)
-
-
-def _call(service: str) -> None:
+def call_robot(service: str) -> str:
     """A refused arm is final, since asking again could outlast a stop. A refused stop is not."""
     with ros_context():
         node = SteadyNode("goalie_remote")
@@ -42,10 +34,11 @@ def _call(service: str) -> None:
             answers = [each.result() for each in requests if each.done()]
         node.destroy_node()
     if not answers:
-        cause = (
-            "its drive is frozen or has died" if requests else f"none is found{elsewhere_hint()}"
-        )
+        # DDS cannot meet a frozen process, but on this machine its claim shows that it is there.
+        is_there = requests or is_node_claimed(topics.ROBOT_NAMESPACE, "drive")
+        frozen = "its drive is frozen or has died"
+        cause = frozen if is_there else f"none is found{elsewhere_hint()}"
         raise GoalieError(f"cannot {service}, since no robot answers: {cause}")
     if not answers[-1].success:
         raise GoalieError(f"cannot {service}: {answers[-1].message}")
-    print(answers[-1].message)
+    return str(answers[-1].message)

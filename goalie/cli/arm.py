@@ -1,0 +1,19 @@
+"""Let a running robot move."""
+
+from argparse import ArgumentParser, Namespace
+
+from goalie.cli import flags
+from goalie_core import topics
+
+EXAMPLE = ""
+EXTRA = "ros"
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    flags.add_network(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from goalie.graph.remote import call_robot
+
+    print(call_robot(topics.ARM))
