@@ -29,28 +29,31 @@ from goalie_learning.run import POLICY, begin, publish, train
 from goalie_perception.pipeline import Sighting
 from goalie_perception.referee import Referee
 from goalie_policy.policy_file import Policy
-from goalie_policy.scripted import Script, chase, intercept
+from goalie_policy.scripted import Script, intercept
 from goalie_sim.table_env import dynamics_of
 from goalie_sim.world import World
 from tests.support.bystander import Bystander
 from tests.support.random_tables import RandomTable, in_room_light, random_table
 
 IN_COLOUR, PAPERS_PIPELINE = "learned, colour", "the paper's pipeline"
+TRAINING_SCALE = 1 / 3
+"""Of the default run's steps, to keep the benchmark short."""
 KEEPERS = [
     *(IN_COLOUR, "learned, infra-red", "scripted interceptor"),
     *("the paper's network", PAPERS_PIPELINE),
 ]
 
 
-def trained(folder: Path, parent: Checkpoint | None = None, **keys) -> Checkpoint:
+def trained(folder: Path, parent: Checkpoint | None = None, scale: float = 1, **keys) -> Checkpoint:
     torch.set_num_threads(1)
-    config = make_config({}, parent and parent.config, **keys)
+    config = make_config({}, parent and parent.config, **keys).shortened(scale)
     return publish(train(begin(config, parent, folder), folder, quiet=True), folder)
 
 
 def papers_policy(folder: Path) -> Path:
-    """Its network and its recipe on its task, then its switch to the rich look."""
-    trained(folder / "rich", trained(folder / "plain", method="paper"), look="rich")
+    """Its network and recipe on its task, then the rich look, each to the rate that it reports."""
+    plain = trained(folder / "plain", method="paper", until=0.98)
+    trained(folder / "rich", plain, look="rich", until=0.97)
     return folder / "rich" / POLICY
 
 
@@ -129,7 +132,7 @@ def run_table(job: tuple[int, int, Path, Path]) -> dict:
         for each, world in zip((drawn, lit), worlds, strict=True)
     )
     began = time.perf_counter()
-    trained(scratch / str(seed), table=table)
+    trained(scratch / str(seed), scale=TRAINING_SCALE, table=table)
     result = {
         "table": seed,
         "calibration_seconds": max(world.now for world in worlds),
@@ -158,7 +161,6 @@ def summarise(results: list[dict], shots: int) -> None:
         rate = statistics.mean(each[name]["saves"] for each in results) / shots
         median, worst = statistics.median(fractions), min(fractions)
         print(f"{name:<24}{rate:>8.1%}   {median:.1%}, {worst:.1%}")
-        )
     for key in ("calibration_seconds", "calibration_wall_speed", "training_seconds"):
         print(f"worst {key}: {max(each[key] for each in results):.2f}")
     for name in KEEPERS:
@@ -175,9 +177,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=40, help="the first table's seed")
     parser.add_argument("--tables", type=int, default=20)
-    parser.add_argument("--shots", type=int, default=100)
+    parser.add_argument("--shots", type=int, default=60)
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--paper", type=Path, help="the paper's policy, which takes an hour to make")
+    parser.add_argument("--paper", type=Path, help="the paper's policy, if it has been made")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         paper = arguments.paper or papers_policy(Path(scratch))

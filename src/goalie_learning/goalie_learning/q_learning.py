@@ -176,7 +176,11 @@ def _minibatches(
     targets = torch.from_numpy(returns.ravel())
     played = np.flatnonzero(~np.concatenate([step.autoreset for step in rollout]))
     parts = torch.from_numpy(rng.permutation(played)).tensor_split(math.ceil(returns.size / size))
-    return [(features[part], actions[part], targets[part]) for part in parts if len(part)]
+    return [
+        (features.index_select(0, part), actions[part], targets[part])
+        for part in parts
+        if len(part)
+    ]
 
 
 def _one_step_batch(network: QNetwork, transitions: Transitions, discount: float) -> Batch:
