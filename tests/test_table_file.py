@@ -184,7 +184,8 @@ def test_a_file_in_another_encoding_gets_a_line_and_a_hint(tmp_path):
 def test_new_keys_go_above_the_next_sections_comment_and_lists_stay_on_one_line(tmp_path):
     load(tmp_path, TEXT.replace("motors:", "\n# The base\nmotors:"))
     update_table(
-        tmp_path / "table.yaml", {"camera": {"reflections": [[100, 200, 3]] * 9, "fps": 30}}
+        tmp_path / "table.yaml",
+        {"camera": {"reflections": [[100, 200, 3] for _ in range(9)], "fps": 30}},
     )
     lines = (tmp_path / "table.yaml").read_text().splitlines()
     assert lines[6:12] == [

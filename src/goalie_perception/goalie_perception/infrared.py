@@ -101,10 +101,10 @@ class InfraredDetector:
         self._view, self._mask = view, field_mask(table, view)
         left, top, width, height = cv2.boundingRect(self._mask)
         self.origin, self._crop = (left, top), np.s_[top : top + height, left : left + width]
-        ignored = ~self._mask
+        self._reflecting = np.zeros_like(self._mask)
         for x, y, radius in self._reflections:
-            cv2.circle(ignored, (round(x), round(y)), round(radius), [255], cv2.FILLED)
-        self._ignored = ignored[self._crop].copy()
+            cv2.circle(self._reflecting, (round(x), round(y)), round(radius), [255], cv2.FILLED)
+        self._ignored = (~self._mask | self._reflecting)[self._crop].copy()
         self.lit = np.zeros_like(self._ignored)
         """By how much each pixel of the last picture, from `origin` on, passed the threshold."""
         scale = view.scale_at((table.field.width / 2, table.field.length / 2))
@@ -145,7 +145,7 @@ class InfraredDetector:
 
     def _misfit(self, picture: Picture, spot: Spot, threshold: int) -> float:
         """An LED is small, and far brighter than its surroundings. An arm is neither."""
-        faintness = _PROMINENCE * threshold / max(_prominence(picture, spot), 1)
+        faintness = _PROMINENCE * threshold / max(_prominence(picture, self._reflecting, spot), 1)
         return math.hypot(faintness, 2 * max(spot.radius / self._largest_radius - 1, 0))
 
     def _lifted(self, lights: list[Blob], height: float) -> list[Blob]:
@@ -168,10 +168,11 @@ class InfraredDetector:
         return self._threshold
 
 
-def _prominence(picture: Picture, spot: Spot) -> float:
-    """The brightest level in a spot, less that of the brighter pixels round it."""
+def _prominence(picture: Picture, reflecting: Picture, spot: Spot) -> float:
+    """The brightest level in a spot, less that of the brighter pixels round it but reflections."""
     (x, y), reach = spot.pixel, 1.5 * spot.radius + 3
     left, top = max(round(x - reach), 0), max(round(y - reach), 0)
-    box = picture[top : round(y + reach) + 1, left : round(x + reach) + 1]
+    window = np.s_[top : round(y + reach) + 1, left : round(x + reach) + 1]
+    box = picture[window] & ~reflecting[window]
     border = np.sort(np.concatenate([box[0], box[-1], box[:, 0], box[:, -1]]))
     return float(box[1:-1, 1:-1].max(initial=0)) - float(border[-len(border) // 8])
