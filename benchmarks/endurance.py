@@ -44,7 +44,7 @@ def report(name: str, running: Running, memory: Memory) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shots", type=int, default=10_000, help="in lockstep")
-    parser.add_argument("--minutes", type=float, default=30, help="in real time; 200 MB each")
+    parser.add_argument("--minutes", type=float, default=30, help="in real time; tens of MB each")
     arguments = parser.parse_args()
     isolate(95)
     with tempfile.TemporaryDirectory() as scratch:

@@ -9,6 +9,7 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -19,8 +20,12 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 
 from goalie_core.field import ACTION_SPEEDS
+from goalie_learning import networks
 from goalie_learning.checkpoint import load_checkpoint
+from goalie_learning.config import make_config
 from goalie_learning.evaluation import validate
+from goalie_learning.q_learning import q_learning
+from goalie_learning.run import begin
 from goalie_sim.env_config import TRAINING, EnvConfig
 from goalie_sim.envs import GoalieEnv
 from tests.support.commands import goalie
@@ -128,6 +133,16 @@ def time_goalie(seed: int, *flags: str) -> float:
     return last["seconds"] if last["save_rate"] >= TARGET else np.inf
 
 
+def sparse_speed_up() -> float:
+    """How much faster the paper's network trains with the sparse convolution than with torch's."""
+    config, seconds = make_config({"steps": 10_000, "reports": 1}, None, architecture="paper"), []
+    for limit in (networks.SPARSE_BELOW, 0):
+        with tempfile.TemporaryDirectory() as out, patch.object(networks, "SPARSE_BELOW", limit):
+            *_, last = q_learning(begin(config, None, Path(out)))
+        seconds.append(last.metrics[-1]["seconds"])
+    return seconds[1] / seconds[0]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
@@ -151,6 +166,7 @@ def main() -> None:
     for name, seconds in times.items():
         each = ", ".join(f"{value:.1f}" for value in seconds)
         print(f"{name:<30}{medians[name]:>6.2f} s {faster / medians[name]:>6.1f}x   ({each})")
+    print(f"The sparse convolution trains {sparse_speed_up():.1f} times as fast as torch's own.")
 
 
 if __name__ == "__main__":

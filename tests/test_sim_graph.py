@@ -1,5 +1,6 @@
 """The simulation's four nodes, over real DDS."""
 
+import itertools
 import json
 import math
 import signal
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PointStamped
 from rcl_interfaces.srv import DescribeParameters, ListParameters
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, Joy
 
 from goalie.bags.migration import ball_in_observation
 from goalie.graph.nodes import sim_graph
@@ -187,3 +188,14 @@ def test_the_launch_file_plays_and_ends(tmp_path):
     file = Path(__file__).parents[1] / "launch" / "sim.launch.py"
     command = ["ros2", "launch", file, "shots:=3", "fast:=true"]
     assert "saved 3 of 3" in subprocess.check_output(command, text=True, cwd=tmp_path)
+
+
+def test_lockstep_plays_on_however_often_a_person_takes_over(start):
+    with Peer("hand") as hand:
+        stick, held = (
+            hand.node.create_publisher(Joy, "/goalie/hand/joy", 1),
+            itertools.cycle([1, 0]),
+        )
+        hand.node.create_timer(0.01, lambda: stick.publish(Joy(axes=[0.0], buttons=[next(held)])))
+        sim = start("sim", "--fast", "--view", "ideal", "--shots", 4, "--namespace", "hand")
+        assert sim.process.wait(60) == 0

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import Shot, read_recording
 from goalie.bags.transitions import observations
 from goalie_core.errors import GoalieError
@@ -12,15 +13,20 @@ from goalie_core.field import Floats, nearest_actions
 from goalie_core.table import Table
 from goalie_core.timing import Lookback, Timing
 from goalie_learning.imitation.demonstrations import Demonstration
+from goalie_learning.imitation.loop import recorded_rounds
+from goalie_learning.imitation.run import ImitateOptions, imitate_into_folder
 from goalie_learning.networks import ACTIONS
 
 
-def demonstration_rounds(bags: list[Path], table: Table, method: str) -> list[list[Demonstration]]:
+def imitate_bags(options: ImitateOptions, bags: list[Path]) -> None:
     """For DAgger each bag is a round. Cloning has only one."""
-    if method not in ("bc", "dagger"):
-        raise GoalieError("--bag takes --method bc or dagger")
-    rounds = [_demonstrations(bag, table, with_approval=method == "dagger") for bag in bags]
-    return rounds if method == "dagger" else [[shot for shots in rounds for shot in shots]]
+    if options.method not in ("bc", "dagger") or options.active:
+        raise GoalieError("--bag takes --method bc or dagger, and no --active")
+    table, is_dagger = table_for(bags, options.load_table()), options.method == "dagger"
+    rounds = [_demonstrations(bag, table, with_approval=is_dagger) for bag in bags]
+    rounds = rounds if is_dagger else [[shot for shots in rounds for shot in shots]]
+    config = options.config(table, rounds=len(rounds))
+    imitate_into_folder(options, config, recorded_rounds(rounds), bags=list(map(str, bags)))
 
 
 def _demonstrations(bag: Path, table: Table, with_approval: bool) -> list[Demonstration]:

@@ -68,7 +68,7 @@ class _SplicedClock:
 
 
 def read_recording(path: Path, table: Table) -> Recording:
-    bag, poses, commands = Bag(path), [], []
+    bag, poses, commands = Bag(path), [], list[tuple[float, ...]]()
     actions: dict[float, tuple[float | None, bool]] = {}
     balls: dict[float, Point | None] = {}
     shots, pending, clock = list[Shot](), Shot(), _SplicedClock()
@@ -86,7 +86,9 @@ def read_recording(path: Path, table: Table) -> Recording:
         elif topic == topics.BALL:
             balls[now] = read_ball(message)
         elif topic == topics.COMMAND:
-            commands.append((now, *read_twist(message.twist, table)))
+            sent = read_twist(message.twist, table)
+            if commands or any(sent):  # before that, a disarmed rover may be pushed about
+                commands.append((now, *sent))
         elif pose := read_pose(message):
             poses.append((now, pose.x))
     if not (poses and actions and commands):

@@ -24,6 +24,7 @@ _BEFORE_CONTACT = 0.97  # of the way to the rover
 _BOUNCE_ZONE = 0.15  # of the field's width; a turn further from a wall is noise
 _SHALLOWEST_BOUNCE = 0.2  # sideways over forwards; noise swamps the ratio of smaller slopes
 _TYPICAL_SLOPE = 0.6  # for a shot that met a wall before its slope could be read
+_TAIL = 5  # per cent of the shots at each end of the speeds, which may be misread
 
 
 def refit(table: Table, recordings: Sequence[Recording]) -> dict[str, dict[str, Any]]:
@@ -152,8 +153,8 @@ def _ball_and_walls(table: Table, tracks: list[Floats]) -> dict[str, dict[str, A
         speeds.append(vy * secant)
         frictions.append(-2 * half_slowing * secant)
     # The ends of the range, read from well inside it so that one misread shot cannot set them.
-    low, high = np.percentile(speeds, [5, 95])
-    margin = (high - low) * 5 / 90
+    low, high = np.percentile(speeds, [_TAIL, 100 - _TAIL])
+    margin = (high - low) * _TAIL / (100 - 2 * _TAIL)
     walls: dict[str, float] = {"friction": round(max(float(np.median(frictions)), 0), 3)}
     if np.isfinite(restitutions).sum() >= _FEWEST_BOUNCES:
         walls["restitution"] = round(float(np.clip(np.nanmedian(restitutions), 0.3, 1)), 2)

@@ -1,4 +1,4 @@
-"""Draw simulated play as a GIflags."""
+"""Draw simulated play as a GIF."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

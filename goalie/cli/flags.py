@@ -11,7 +11,6 @@ from goalie_core.errors import GoalieError
 
 LOOKS = "plain, soft, uneven, rich or covered"
 SHIPPED = "(default: the one that ships with goalie)"
-NOTHING_TO_LEARN = "say what to train on: --task paper, --table FILE, or --bag BAG"
 
 
 def add_graph_options(parser: ArgumentParser, options_class: Any) -> None:
@@ -56,6 +55,13 @@ def settings(arguments: Namespace) -> dict[str, str]:
 
 def add_bags(parser: Any, description: str) -> None:
     parser.add_argument("--bag", type=Path, action="append", default=[], help=description)
+
+
+def require_task_or_bags(arguments: Namespace) -> None:
+    if arguments.bag and arguments.task:
+        raise GoalieError("--bag learns a table, so it cannot go with --task")
+    if not (arguments.task or arguments.table or arguments.bag or getattr(arguments, "resume", 0)):
+        raise GoalieError("say what to train on: --task paper, --table FILE, or --bag BAG")
 
 
 def add_seed(parser: ArgumentParser) -> None:

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from goalie.cli import flags
-from goalie_core.errors import GoalieError
 
 _ARCHITECTURES = {"centres": "centres", "cnn": "paper", "lstm": "lstm"}
 EXAMPLE = "--task paper --method dagger --out pupil"
@@ -25,35 +24,20 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from goalie.bags.demonstrations import demonstration_rounds
-    from goalie.bags.recorded_table import table_for
-    from goalie_core.table_file import load_table
-    from goalie_learning.checkpoint import Origin
-    from goalie_learning.config import imitation_config
-    from goalie_learning.imitation.run import imitate_into
-    from goalie_learning.imitation.settings import ACTIVE
+    from goalie.bags.demonstrations import imitate_bags
+    from goalie_learning.imitation.run import ImitateOptions, imitate_expert
 
-    method, bags = arguments.method, arguments.bag
-    if not (arguments.task or arguments.table or bags):
-        raise GoalieError(flags.NOTHING_TO_LEARN)
-    if bags and arguments.task:
-        raise GoalieError("--bag learns a table, so it cannot go with --task")
-    if arguments.active and (method != "dagger" or bags):
-        raise GoalieError("--active is for --method dagger, with an expert that can be asked")
-    table, rounds = arguments.table and load_table(arguments.table), []
-    changes = (ACTIVE if arguments.active else {}) | flags.settings(arguments)
-    if bags:
-        table = table_for(bags, table)
-        rounds = demonstration_rounds(bags, table, method)
-        changes["rounds"] = len(rounds)
-    architecture = _ARCHITECTURES[arguments.model]
-    config = imitation_config(
-        method, changes, table=table, architecture=architecture, seed=arguments.seed
+    flags.require_task_or_bags(arguments)
+    options = ImitateOptions(
+        flags.out_folder(arguments),
+        arguments.method,
+        table=arguments.table,
+        architecture=_ARCHITECTURES[arguments.model],
+        active=arguments.active,
+        changes=flags.settings(arguments),
+        seed=arguments.seed,
     )
-    origin = Origin(
-        folder=str(arguments.out),
-        table=str(arguments.table or ""),
-        bags=list(map(str, bags)),
-        expert="" if bags else arguments.expert,
-    )
-    imitate_into(flags.out_folder(arguments), config, origin, rounds)
+    if arguments.bag:
+        imitate_bags(options, arguments.bag)
+    else:
+        imitate_expert(options, arguments.expert)

@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from goalie.cli import flags
-from goalie_core.errors import GoalieError
 
 EXAMPLE = "--table table.yaml --out run"
 EXTRA = "train"
@@ -33,10 +32,7 @@ def run(arguments: Namespace) -> None:
 
     from goalie_learning.stages import TrainOptions, resume, train_stages
 
-    if arguments.bag and arguments.task:
-        raise GoalieError("--bag learns a table, so it cannot go with --task")
-    if not (arguments.task or arguments.table or arguments.bag or arguments.resume):
-        raise GoalieError(flags.NOTHING_TO_LEARN)
+    flags.require_task_or_bags(arguments)
     torch.set_num_threads(arguments.threads)
     options = TrainOptions(
         flags.out_folder(arguments),

@@ -1,7 +1,7 @@
 """Which nodes run, with what parameters and remaps. The launch files and the commands share this.
 
-camera or simulator --image--> perception --observation--> policy --action--> drive --cmd_vel-->
-                                    \\---------------- rover_pose --------------^
+camera or simulator --image--> perception --observation, ball--> policy --action--> drive -->
+                                    \\------------------- rover_pose -----------------^
 """
 
 from __future__ import annotations

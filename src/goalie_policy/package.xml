@@ -9,7 +9,6 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>goalie_core</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-opencv</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

@@ -1,4 +1,4 @@
-"""The floor for latency: nodes that pass goalie's messages along and do nothing else."""
+"""The floor for latency: nodes that pass an observation, a pose and an action along."""
 
 import sys
 from array import array

@@ -29,6 +29,10 @@ _FAST_ENOUGH = 0.97  # of max_speed
 _FLATTEST_CURVE = 0.3  # m/s for each unit of command; a flatter one is noise
 _ARC_SPEED = 0.7  # of the top speed, so that the outer wheel has some to spare
 _LATE_FRAME = 1.3  # frame periods
+_SPIN_LEVEL = 0.7  # of the level that moved it one way, from which the other way is tried
+_LINE_GAIN, _STEEPEST_CHORD = 3.0, 0.15  # radians a metre off the line, and radians at most
+_FACING_WITHIN, _LARGEST_TURN = 0.1, 0.3  # radians: near enough, and the most for one pulse
+_ARC_TURN, _WIDEST_SPREAD = 0.15, 0.2  # half an arc's radians, and of the wheels' mean speed
 
 
 class MotorCalibration:
@@ -49,7 +53,9 @@ class MotorCalibration:
         if self._table.rover.on_rail:
             self._nudge = together
         else:
-            opposed = self._nudge_until_it_moves((1, -1), max(_FIRST_LEVEL, 0.7 * together.level))
+            opposed = self._nudge_until_it_moves(
+                (1, -1), max(_FIRST_LEVEL, _SPIN_LEVEL * together.level)
+            )
             self._spin, self._nudge = sorted([together, opposed], key=self._straightness)
             if (
                 self._straightness(self._nudge) < _STRAIGHT
@@ -171,7 +177,8 @@ class MotorCalibration:
         """Drive arcs, since that is how the rover steers in play. Spinning scrubs the tyres."""
         speed, pulses = _ARC_SPEED * top_speed, list(self.pulses)
         spread = min(
-            0.15 * self._table.rover.wheel_track / min(self._reach / 2, _FURTHEST_PULSE), 0.2
+            _ARC_TURN * self._table.rover.wheel_track / min(self._reach / 2, _FURTHEST_PULSE),
+            _WIDEST_SPREAD,
         )
         for way in (1, 1, -1, -1):
             left, right = wheels.commands(speed * (1 + way * spread), speed * (1 - way * spread))
@@ -197,7 +204,11 @@ class MotorCalibration:
         # Unequal wheels drive an arc, so aim its chord at the line.
         longest = max([self._nudge, *self.pulses], key=lambda pulse: abs(pulse.travel))
         veer = float(np.clip(longest.turn / longest.travel, -1, 1))
-        chord = float(np.clip(3 * (self._table.field.length - pose.y), -0.15, 0.15))
+        chord = float(
+            np.clip(
+                _LINE_GAIN * (self._table.field.length - pose.y), -_STEEPEST_CHORD, _STEEPEST_CHORD
+            )
+        )
         self._face(direction * (chord - veer * fastest * duration / 2))
         commands = (direction * left * self._signs[0], direction * right * self._signs[1])
         return self._pulser.pulse(commands, duration)
@@ -207,10 +218,10 @@ class MotorCalibration:
             if (spin := self._spin) is None:
                 return
             error, rate = heading - self._pulser.pose.heading, spin.turn / spin.duration
-            if abs(error) < max(0.1, 0.7 * abs(rate) / self._table.camera.fps):
+            if abs(error) < max(_FACING_WITHIN, 0.7 * abs(rate) / self._table.camera.fps):
                 return
             commands = _scaled(spin.commands, math.copysign(1, error * rate))
-            pulse = self._pulser.pulse(commands, min(abs(error), 0.3) / abs(rate))
+            pulse = self._pulser.pulse(commands, min(abs(error), _LARGEST_TURN) / abs(rate))
             # Better to turn too little than too far.
             if abs(pulse.turn / pulse.duration) > abs(rate):
                 self._spin = pulse

@@ -36,6 +36,7 @@ class DriveNode(GoalieNode):
         self._now, self._stamps = self.pacing.now, StampRepairer()
         self._pose_time, self._pose_stamp, self._pose_arrival = 0.0, stamp_at(0), self._now()
         self._early_action: Joy | None = None
+        self._is_answered = False
         self._upstream_faults: dict[str, str] = {}
         self._ownership: Ownership | None = None
         self._motors = self._open_motors(real)
@@ -73,23 +74,30 @@ class DriveNode(GoalieNode):
         if pose := read_pose(message):
             self._driver.update_pose(pose, now, lateness)
         action, self._early_action = self._early_action, None
-        if self._driver.by_hand:
-            was_moving = self._driver.moving
-            self._apply(self._driver.repeat_action(now), was_moving)
-        elif action:
-            self._obey(action)
+        self._is_answered = False
+        if action or self._driver.by_hand:
+            self._answer(action)
 
     def _on_action(self, action: Joy) -> None:
         """An action that overtakes its frame's pose waits for the next pose."""
-        if seconds(action.header.stamp) > self._pose_time:
+        if seconds(action.header.stamp) > self._pose_time + 0.5 / self._table.camera.fps:
             self._early_action = action
-        elif not self._driver.by_hand:
-            self._obey(action)
+        elif not (self._driver.by_hand and self._is_answered):
+            self._answer(action)
 
-    def _obey(self, action: Joy) -> None:
-        was_moving = self._driver.moving
-        self._apply(self._driver.act(read_action(action), self._now()), was_moving)
-        self._latency = time.time() - seconds(action.header.stamp)
+    def _answer(self, action: Joy | None) -> None:
+        """A frame's command: for the policy's action, or for a person's if one has taken over."""
+        driver, was_moving = self._driver, self._driver.moving
+        if action and not driver.by_hand:
+            commands = driver.act(read_action(action), self._now())
+            self._latency = time.time() - seconds(action.header.stamp)
+        else:
+            commands = driver.repeat_action(self._now())
+        if driver.armed or was_moving:  # otherwise it leaves the base to others
+            self._motors.send(commands)
+        self._is_answered = True
+        self._publish_applied()
+        self._publish_command(commands)
 
     def _on_joystick(self, joy: Joy) -> None:
         hand = self._driver.hand
@@ -100,17 +108,25 @@ class DriveNode(GoalieNode):
     def _check_watchdog(self) -> None:
         now = self._now()
         self._driver.outside_fault = self._motors.check(now)
+        applied = self._driver.applied
         if commands := self._driver.check_watchdog(now):
-            self._apply(commands)
+            self._send(commands)
+        if self._driver.applied != applied:
+            self._publish_applied()
 
-    def _apply(self, commands: Pair, even_if_disarmed: bool = True) -> None:
-        """Send the commands, then publish them and the action that they obey, for any back end."""
-        if self._driver.armed or even_if_disarmed:  # otherwise it leaves the base to others
-            self._motors.send(commands)
+    def _send(self, commands: Pair) -> None:
+        self._motors.send(commands)
+        self._publish_command(commands)
+
+    def _publish_applied(self) -> None:
+        """The action that was obeyed on this frame, and whose it was."""
         applied, (keeper, speed_fraction) = self._applied, self._driver.applied
         applied.header.stamp, applied.header.frame_id = self._pose_stamp, keeper
         applied.axes, applied.buttons = [speed_fraction or 0.0], [int(speed_fraction is not None)]
         self._applied_actions.publish(applied)
+
+    def _publish_command(self, commands: Pair) -> None:
+        """In one form for every kind of motor, and on the poses' clock."""
         self._command.header.stamp = stamp_at(self._pose_time + (self._now() - self._pose_arrival))
         write_twist(self._command.twist, commands, self._table)
         self._commands.publish(self._command)
@@ -123,7 +139,7 @@ class DriveNode(GoalieNode):
 
     async def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         """It answers once the motors are off, and every arm that was on its way is refused."""
-        self._apply(self._driver.request_stop(self._now()))
+        self._send(self._driver.request_stop(self._now()))
         self.report()
         stopped = Future(executor=self.executor)
         timer = self.create_timer(STOPPING_TIME, lambda: stopped.done() or stopped.set_result(None))
@@ -157,7 +173,7 @@ class DriveNode(GoalieNode):
                 any(commands := self._driver.request_stop(self._now()))
                 and time.monotonic() < deadline
             ):
-                self._apply(commands)
+                self._send(commands)
                 time.sleep(WATCHDOG_PERIOD)
         finally:
             self._motors.close()

@@ -35,7 +35,7 @@ SIDEWAYS = 3 + 3 * (FRAMES - 1) + RECENT_STEPS
 _ADAM_BETAS = (0.9, 0.99)  # a short memory of the gradients' size suits runs this short
 _ADVANTAGE_SCALE = 0.2  # most of a Q-value is the state's, so the actions' part learns more gently
 _SLOWEST_APPROACH, _STEEPEST_SLOPE = 0.2, 2.5  # which keep the landing point of a slow ball finite
-_SPARSE_BELOW = 600  # lit pixels in a stack; more are quicker done densely
+SPARSE_BELOW = 600  # lit pixels in a stack; more are quicker done densely
 _LAST_BALL_Y = LAST_BALL_Y / (SIZE / 2) - 1
 _ROUNDING = 1e-3  # so that rounding does not decide whether a straight shot is mirrored
 _FAINTEST = 0.1  # less light than a tenth of one white cell is nothing
@@ -115,7 +115,7 @@ class PaperNetwork(QNetwork):
         return torch.from_numpy(observation.frames).to(self.device)
 
     def values(self, features: Tensor) -> Tensor:
-        if features.is_cpu and features[0].count_nonzero() < _SPARSE_BELOW:
+        if features.is_cpu and features[0].count_nonzero() < SPARSE_BELOW:
             return self._after_first(SparseConvolution.apply(features, self.first.weight))
         return self.forward(features)
 

@@ -64,7 +64,7 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
         last_step = math.ceil(recipe.steps * epoch / recipe.reports)
         if checkpoint.finished or (checkpoint.metrics and last_step <= steps):
             continue
-        began, losses, max_qs, outcomes = time.perf_counter(), [], [], list[float]()
+        began, losses, max_qs, outcomes = time.perf_counter(), [], list[float](), list[float]()
         envs.np_random = rng = np.random.default_rng([config.seed, TRAINING, epoch])
         state = [each.numpy() for each in checkpoint.env_state]
         observation = as_observation(envs.reset(options={"state": state})[0])
@@ -88,7 +88,7 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
                 observation, autoreset = as_observation(observations), terminated
                 features = network.encode(observation)
                 rollout.append(step)
-                max_qs.append(step.max_q.mean())
+                max_qs += step.max_q[~step.autoreset].tolist()
                 outcomes += info["outcome"][terminated].tolist()
 
             # Make batches of targets.
@@ -177,7 +177,7 @@ def _minibatches(
     played = np.flatnonzero(~np.concatenate([step.autoreset for step in rollout]))
     parts = torch.from_numpy(rng.permutation(played)).tensor_split(math.ceil(returns.size / size))
     return [
-        (features.index_select(0, part), actions[part], targets[part])
+        (features.index_select(0, part.to(features.device)), actions[part], targets[part])
         for part in parts
         if len(part)
     ]

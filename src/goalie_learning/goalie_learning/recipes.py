@@ -57,6 +57,7 @@ class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fals
         return self.learning_rate * (1 - progress * (1 - self.final_learning_fraction))
 
 
+_TABLE_SHAPING: dict[str, Any] = {"effort_cost": 0.002, "miss_cost": 4.0}
 _PAPER_RECIPE = Recipe(
     steps=900_000,
     num_envs=1,
@@ -88,9 +89,8 @@ _FAST_ON_A_TABLE = Recipe(
     learning_rate=1e-2,
     q_lambda=0.8,
     exploration_steps=800_000,
-    effort_cost=0.002,
-    miss_cost=4,
     reports=20,
+    **_TABLE_SHAPING,
 )
 _FAST_WITH_PAPER_NETWORK = Recipe(
     steps=300_000,
@@ -113,6 +113,8 @@ def tuned_recipe(
         recipe, transfer = _PAPER_RECIPE, {"steps": 40_000, "reports": 40}
     elif architecture == "paper":
         recipe, transfer = _FAST_WITH_PAPER_NETWORK, {"steps": 40_000, "reports": 10}
+        if on_table:
+            recipe = recipe.model_copy(update=_TABLE_SHAPING | {"reports": 10})
     elif on_table:
         recipe, transfer = _FAST_ON_A_TABLE, {"steps": 5_000_000}
     else:

@@ -20,6 +20,7 @@ _TOO_FAINT, _PLAIN_TO_SEE = 20, 50  # levels of contrast
 _NOTICEABLE_CHANGE = 30  # levels, in any one channel
 _SMALLEST_BALL, _LARGEST_BALL = 1 / 250, 1 / 6  # of the picture's shorter side
 _ROUND_ENOUGH = 0.5  # of the circle round it that a ball fills, with its shadow
+_CORE = 0.8  # of the strongest change; the ball's edge is mixed with the floor
 
 
 def colour_at(picture: Picture, pixel: Pixel) -> str:
@@ -49,7 +50,7 @@ def find_placed_ball(without: Picture, with_ball: Picture) -> tuple[Pixel, str] 
     if best is None:
         return None
     rows, columns = np.nonzero(best > best.max() / 2)
-    colour = np.median(with_ball[best > 0.8 * best.max()], axis=0)
+    colour = np.median(with_ball[best > _CORE * best.max()], axis=0)
     return (float(columns.mean()), float(rows.mean())), hex_of(colour.tolist())
 
 

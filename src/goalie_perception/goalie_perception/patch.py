@@ -14,7 +14,7 @@ BLUR = 2.5
 _FILL_FROM_SEED = 8 | cv2.FLOODFILL_MASK_ONLY | cv2.FLOODFILL_FIXED_RANGE | 1 << 8
 _RING_GAP, _RING_WIDTH = 0.15, 0.3  # of the patch's width
 _COLOUR_TO_SCORE = 0.2  # a poorly guessed hue scores low, though the thing is plain to see
-_THINNEST_BLUR = 0.35  # the least share of an exposure for which a streak's colour is corrected
+_THINNEST_BLUR = 0.35  # the least fraction of an exposure for which a streak's colour is corrected
 
 
 class Patch(NamedTuple):

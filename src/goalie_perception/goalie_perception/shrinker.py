@@ -11,6 +11,7 @@ from goalie_core.view import View, field_corners
 
 _FINEST = 4 * SIZE
 """Pixels across the field that are worth straightening. A larger picture is reduced first."""
+_KEEPER_BAND = 0.4  # of the rover's width either side of its line; a ball beside it is further
 
 
 class Shrinker:
@@ -25,7 +26,7 @@ class Shrinker:
         cells = (np.arange(SIZE * fineness) + 0.5) / fineness
         x = cells / table.columns_per_metre
         ball_y = (cells[: KEEPER_ROW * fineness] - FIRST_BALL_Y) / table.rows_per_metre
-        reach = 0.4 * table.rover.width
+        reach = _KEEPER_BAND * table.rover.width
         keeper_y = table.field.length + np.arange(-reach, reach, ball_y[1] - ball_y[0])
         self._bands = []
         for y, marked, rows in ((ball_y, table.ball, KEEPER_ROW), (keeper_y, table.rover, 1)):

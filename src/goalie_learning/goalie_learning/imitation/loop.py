@@ -52,7 +52,7 @@ def simulated_rounds(
     rng = np.random.default_rng([seed, TRAINING])
     collector = RolloutCollector(expert, settings, rng)
 
-    def teach(networks: Sequence[QNetwork]) -> tuple[list[Demonstration], int]:
+    def next_round(networks: Sequence[QNetwork]) -> tuple[list[Demonstration], int]:
         players = networks if settings.mixes else networks[-1:]
         weights = mixture_weights(settings, len(networks))
         shots = []
@@ -61,7 +61,7 @@ def simulated_rounds(
             shots += collector.gather(env, players, weights)
         return shots, collector.questions
 
-    return teach
+    return next_round
 
 
 def recorded_rounds(rounds: list[list[Demonstration]]) -> RoundSource:
