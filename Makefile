@@ -13,7 +13,9 @@ run: .venv/.play .venv/.compiled
 
 install: .venv/.all .venv/.compiled
 
+# The real-time tests have the machine to themselves.
 test: lint
+	@$(BIN)/python -m compileall -q goalie src
 	$(BIN)/pytest -m 'not realtime' --numprocesses 2 --dist loadfile
 	$(BIN)/pytest -m realtime
 

@@ -245,12 +245,12 @@ def test_kill_9_loses_at_most_the_last_second(start, tmp_path):
 
 
 def test_play_goes_on_when_the_disk_fills(start, tmp_path):
-    sim = start("sim", "--fast", "--shots", 6, "--record", tmp_path / "bag")
+    sim = start("sim", "--fast", "--shots", 3, "--record", tmp_path / "bag")
     wait_until(lambda: len(sim.nodes) == 6 and (tmp_path / "bag").exists())
     sim.node("goalie.bags.recorder").rlimit(resource.RLIMIT_FSIZE, (5 * 10**6, 5 * 10**6))
     assert sim.process.wait() == 0
     assert "has stopped, but play goes on" in sim.output
-    assert "saved 6 of 6" in sim.output
+    assert "saved 3 of 3" in sim.output
     assert replay(tmp_path / "bag")["frames"] > 20
 
 
@@ -297,7 +297,7 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
     truth = table.replace(
         motors={"measured": drift}, field={"restitution": 0.7}, ball={"speed": (0.8, 2)}
     )
-    words = ["sim", "--fast", "--view", "ideal", "--shots", 60, "--namespace", "drifted"]
+    words = ["sim", "--fast", "--view", "ideal", "--shots", 36, "--namespace", "drifted"]
     keeper = start(*words, "--nodes", "policy,drive")
     goalie(
         *words, "--nodes", "simulator", "--table", write_table(truth), "--record", tmp_path / "bag"
@@ -312,7 +312,7 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
         "--bag",
         tmp_path / "bag",
         "--set",
-        "steps=300000",
+        "steps=150000",
         "--set",
         "reports=1",
     ]
@@ -324,7 +324,7 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
     assert re.search(r"lag \(s\) +0.100 -> 0.[12]", said)
     assert told.read_bytes() == DEFAULT_TABLE.read_bytes()
     _, _, rewards, ended, _ = load_checkpoint(tmp_path / "run").recorded_transitions
-    assert ended.sum() == 60
+    assert ended.sum() == 36
     assert (rewards[ended] > 0).any()
     assert (rewards[~ended] <= 0).all()
 

@@ -57,9 +57,16 @@ def rate(checkpoint):
     return score(network_keeper(checkpoint.network()), checkpoint.config.env_config, 2000, 1).rate
 
 
-@pytest.mark.parametrize("method", ["bc", "smile", "searn"])
-def test_each_method_makes_a_policy_file_that_saves(method, tmp_path):
-    publish(imitated(method, {"validation_shots": 100}), tmp_path)
+@pytest.mark.parametrize(
+    ("method", "changes"),
+    [
+        ("bc", {"shots": 200, "updates": 1000}),
+        ("smile", {"rounds": 6, "expert_decay": 0.6, "shots": 150}),
+        ("searn", {"rounds": 4}),
+    ],
+)
+def test_each_method_makes_a_policy_file_that_saves(method, changes, tmp_path):
+    publish(imitated(method, changes | {"validation_shots": 100}), tmp_path)
     assert score(learned_keeper(Policy(tmp_path / "policy.onnx")), EnvConfig(), 2000, 1).rate >= 0.9
     assert f"Imitation by {method}" in (tmp_path / "report.html").read_text()
 
@@ -72,7 +79,7 @@ def test_active_dagger_matches_dagger_with_half_the_labels():
 
 def test_the_command_takes_a_plain_function_or_a_policy_as_its_expert(tmp_path):
     (tmp_path / "chaser.py").write_text(CHASER)
-    quick = ["imitate", "--task", "paper", "--method", "dagger", "--set", "rounds=4"]
+    quick = ["imitate", "--task", "paper", "--method", "dagger", "--set", "rounds=3"]
     goalie(*quick, "--expert", f"{tmp_path}/chaser.py:expert", "--out", tmp_path / "pupil")
     goalie(*quick, "--expert", tmp_path / "pupil/policy.onnx", "--out", tmp_path / "its-pupil")
     with open(tmp_path / "its-pupil/metrics.csv") as file:

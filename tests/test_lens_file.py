@@ -68,7 +68,7 @@ def test_a_mistake_is_named(tmp_path, old, new, message):
 
 def test_binning_and_a_region_of_interest_are_applied():
     info = CameraInfo(width=1920, height=1080, binning_x=2, binning_y=2)
-    info.k, info.d = [1000.0, 0, 959.5, 0, 1000, 539.5, 0, 0, 1], [-0.1, 0.0, 0.0, 0.0, 0.0]
+    info.k, info.d = [1e3, 0.0, 959.5, 0.0, 1e3, 539.5, 0.0, 0.0, 1.0], [-0.1, 0.0, 0.0, 0.0, 0.0]
     info.roi = RegionOfInterest(x_offset=400, y_offset=60, width=1280, height=960)
     lens = lens_from_message(info)
     assert (lens.size, lens.focal, lens.centre) == ((640, 480), (500, 500), (279.5, 239.5))

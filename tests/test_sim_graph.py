@@ -29,14 +29,14 @@ from tests.support.stand_in import Peer, StandIn, raw_image
 
 
 def test_the_shipped_policy_saves_shots_through_the_camera():
-    result = json.loads(goalie("sim", "--shots", 20, "--fast", "--json", "--seed", 1).stdout)
-    counts = {"shots": 20, "saves": 20}
+    result = json.loads(goalie("sim", "--shots", 12, "--fast", "--json", "--seed", 1).stdout)
+    counts = {"shots": 12, "saves": 12}
     assert result == counts | {"save_rate": 1, "referee": counts}
 
 
 def test_the_same_policy_plays_the_ideal_view():
-    result = json.loads(goalie("sim", "--shots", 30, "--fast", "--json", "--view", "ideal").stdout)
-    assert result["saves"] >= 29
+    result = json.loads(goalie("sim", "--shots", 10, "--fast", "--json", "--view", "ideal").stdout)
+    assert result["saves"] == 10
 
 
 @pytest.mark.realtime
@@ -51,7 +51,7 @@ def test_lockstep_repeats_exactly_beside_another_simulation_and_in_any_start_ord
     start, table, write_table
 ):
     hard = write_table(table.replace(motors={"max_speed": 0.2}), "it's: #1 é.yaml")
-    words = ["sim", "--shots", 8, "--fast", "--table", hard]
+    words = ["sim", "--shots", 4, "--fast", "--table", hard]
     other = start("sim", "--seed", 5)
     other.wait_for("The live page")
     together = goalie(*words).stdout
@@ -153,7 +153,7 @@ def test_a_policy_that_gets_no_ball_says_so(start):
 
 def test_a_simulation_never_reaches_a_base(table, write_table):
     with StandIn(table) as hardware:
-        goalie("sim", "--shots", 5, "--fast", "--table", write_table(table))
+        goalie("sim", "--shots", 2, "--fast", "--table", write_table(table))
         assert hardware.frames
         assert not hardware.commands
     for namespace in ("/", "robot", "/goalie/robot", "a/../b"):

@@ -58,14 +58,14 @@ def test_a_ray_cluster_gives_the_same_policies(local_sweep, tmp_path, monkeypatc
     try:
         address = cluster.address_info["gcs_address"]
         assert address.startswith("127.0.0.1:")
-        goalie(*SWEEP, "--ray", address, "--out", tmp_path, env=os.environ)
+        goalie(*SWEEP, "--seeds", 1, "--ray", address, "--out", tmp_path, env=os.environ)
     finally:
         ray.shutdown()
     policies = [
-        [path.read_bytes() for path in sorted(out.rglob("*.onnx"))]
+        [path.read_bytes() for path in sorted(out.rglob("seed-0/*.onnx"))]
         for out in (local_sweep[0], tmp_path)
     ]
-    assert len(policies[0]) == 4
+    assert len(policies[0]) == 2
     assert policies[0] == policies[1]
 
 

@@ -46,9 +46,9 @@ def _as_onnx(network: QNetwork) -> onnx.ModelProto:
         inputs["recent_speeds"] = recent
     if network.state_size:
         inputs[STATE], outputs = torch.zeros(2, network.state_size), [*outputs, "next_state"]
-    shapes, batch = torch.export.ShapesCollection(), torch.export.Dim("N")
+    shapes = torch.export.ShapesCollection()
     for each in inputs.values():
-        shapes[each] = {0: batch}
+        shapes[each] = {0: torch.export.Dim.DYNAMIC}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # or it lists torchvision's operators
     program = torch.onnx.export(
         network.eval(),
