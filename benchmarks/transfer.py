@@ -35,13 +35,10 @@ from goalie_sim.world import World
 from tests.support.bystander import Bystander
 from tests.support.random_tables import RandomTable, in_room_light, random_table
 
-IN_COLOUR, PAPERS_PIPELINE = "learned, colour", "the paper's pipeline"
+IN_COLOUR, PAPERS_PIPELINE, CNN = "learned, colour", "the paper's pipeline", "the paper's network"
 TRAINING_SCALE = 1 / 3
 """Of the default run's steps, to keep the benchmark short."""
-KEEPERS = [
-    *(IN_COLOUR, "learned, infra-red", "scripted interceptor"),
-    *("the paper's network", PAPERS_PIPELINE),
-]
+KEEPERS = [IN_COLOUR, "learned, infra-red", "scripted interceptor", PAPERS_PIPELINE, CNN]
 
 
 def trained(folder: Path, parent: Checkpoint | None = None, scale: float = 1, **keys) -> Checkpoint:
@@ -121,8 +118,8 @@ def match(drawn: RandomTable, table: Table, player: Policy | Script, seed: int, 
     }
 
 
-def run_table(job: tuple[int, int, Path, Path]) -> dict:
-    seed, shots, scratch, paper = job
+def run_table(job: tuple[int, int, Path, Path, bool]) -> dict:
+    seed, shots, scratch, paper, with_cnn = job
     cv2.setNumThreads(1)
     drawn = random_table(seed)
     lit = in_room_light(drawn, seed)
@@ -140,10 +137,13 @@ def run_table(job: tuple[int, int, Path, Path]) -> dict:
         "training_seconds": time.perf_counter() - began,
         "reference": reference_saves(drawn.truth, seed, shots),
     }
-    trained(scratch / f"{seed}-cnn", table=table, architecture="paper")
-    policy, cnn = (Policy(scratch / name / POLICY) for name in (str(seed), f"{seed}-cnn"))
+    policy = Policy(scratch / str(seed) / POLICY)
     result[IN_COLOUR] = match(lit, lit_table, policy, seed, shots)
-    for name, player in zip(KEEPERS[1:], [policy, intercept, cnn, Policy(paper)], strict=True):
+    players = dict(zip(KEEPERS[1:], [policy, intercept, Policy(paper)], strict=False))
+    if with_cnn:
+        trained(scratch / f"{seed}-cnn", table=table, architecture="paper")
+        players[CNN] = Policy(scratch / f"{seed}-cnn" / POLICY)
+    for name, player in players.items():
         way = "picture" if name == PAPERS_PIPELINE else "markers"
         result[name] = match(drawn, table.replace(camera={"perception": way}), player, seed, shots)
     print(json.dumps(result), flush=True)
@@ -151,19 +151,20 @@ def run_table(job: tuple[int, int, Path, Path]) -> dict:
 
 
 def summarise(results: list[dict], shots: int) -> None:
+    keepers = [name for name in KEEPERS if all(name in each for each in results)]
     print(f"\n{len(results)} tables, {shots} shots for each keeper on each")
     print(f"{'keeper':<24}{'saved':>8}   of the reference's saves: median, worst")
     print(
         f"{'reference':<24}{statistics.mean(each['reference'] for each in results) / shots:>8.1%}"
     )
-    for name in KEEPERS:
+    for name in keepers:
         fractions = [each[name]["saves"] / each["reference"] for each in results]
         rate = statistics.mean(each[name]["saves"] for each in results) / shots
         median, worst = statistics.median(fractions), min(fractions)
         print(f"{name:<24}{rate:>8.1%}   {median:.1%}, {worst:.1%}")
     for key in ("calibration_seconds", "calibration_wall_speed", "training_seconds"):
         print(f"worst {key}: {max(each[key] for each in results):.2f}")
-    for name in KEEPERS:
+    for name in keepers:
         played = [each[name] for each in results]
         print(
             f"{name}: at worst {max(each['off_line'] for each in played):.3f} m off its line and "
@@ -178,15 +179,24 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=40, help="the first table's seed")
     parser.add_argument("--tables", type=int, default=20)
     parser.add_argument("--shots", type=int, default=60)
+    parser.add_argument(
+        "--cnn", type=int, default=5, help="tables to train the paper's network for"
+    )
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--paper", type=Path, help="the paper's policy, if it has been made")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         paper = arguments.paper or papers_policy(Path(scratch))
         seeds = range(arguments.first, arguments.first + arguments.tables)
-        jobs = [(seed, arguments.shots, Path(scratch), paper) for seed in seeds]
+        jobs = [
+            (seed, arguments.shots, Path(scratch), paper, seed in seeds[: arguments.cnn])
+            for seed in seeds
+        ]
         with multiprocessing.get_context("spawn").Pool(arguments.jobs) as pool:
-            summarise(pool.map(run_table, jobs, chunksize=1), arguments.shots)
+            results = pool.map(run_table, jobs, chunksize=1)
+    summarise(results, arguments.shots)
+    if arguments.cnn:
+        summarise(results[: arguments.cnn], arguments.shots)
 
 
 if __name__ == "__main__":

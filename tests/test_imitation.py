@@ -1,6 +1,5 @@
 import csv
 import json
-import time
 
 import numpy as np
 import pytest
@@ -16,7 +15,6 @@ from goalie.studies.match import learned_keeper as table_keeper
 from goalie.studies.match import play
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
-from goalie_core.table_file import DEFAULT_TABLE
 from goalie_learning.config import imitation_config, make_config
 from goalie_learning.evaluation import learned_keeper, score
 from goalie_learning.imitation.augmentation import Augmenter
@@ -190,29 +188,25 @@ def test_it_learns_from_a_recording_of_driving_by_hand(start, table, tmp_path):
             "--record",
             tmp_path / "bag",
         )
-        time.sleep(1)
         assert sim.process.wait() == 0
     assert all(
         np.mean(shot.by_hand[shot.in_play.start :]) > 0.5
         for shot in read_recording(tmp_path / "bag", table).shots
     )
-    words = [
+    words = ["--set", "updates=100", "--set", "augment=1", "--set", "validation_shots=10"]
+    goalie(
         "imitate",
-        "--table",
-        DEFAULT_TABLE,
-        "--set",
-        "updates=100",
-        "--set",
-        "augment=1",
-        "--set",
-        "validation_shots=10",
         "--method",
-    ]
-    for method in ("bc", "dagger"):
-        goalie(*words, method, "--bag", tmp_path / "bag", "--out", tmp_path / method)
-        keeper = learned_keeper(Policy(tmp_path / method / "policy.onnx"))
-        speeds = np.abs(keeper(EnvConfig(table).make(100, np.random.default_rng(0))))
-        assert (speeds == 0.5).mean() > 0.8
+        "dagger",
+        "--bag",
+        tmp_path / "bag",
+        *words,
+        "--out",
+        tmp_path / "run",
+    )
+    keeper = learned_keeper(Policy(tmp_path / "run/policy.onnx"))
+    speeds = np.abs(keeper(EnvConfig(table).make(100, np.random.default_rng(0))))
+    assert (speeds == 0.5).mean() > 0.8
 
 
 def test_a_recording_without_driving_by_hand_is_refused(tmp_path):

@@ -1,6 +1,7 @@
 """The page in play, in a real browser, against running graphs."""
 
 import asyncio
+import re
 import socket
 import time
 
@@ -31,12 +32,15 @@ def test_it_shows_play_and_takes_a_shot_even_when_its_port_is_taken(browser, sta
 
     browser.keys().send_keys(Keys.SPACE).perform()
     browser.wait_for("state", "disarmed")
-    shots = sim.output.count("score") + 1
-    sim.wait_for(f"shot {shots}:")
     browser.drag((170, 240), (150, 400))  # down the left wall, past a keeper that cannot move
-    sim.wait_for(f"shot {shots + 1}: goal")
-    time.sleep(3.5)
-    assert sim.output.count("score") == shots + 1, "the simulator leaves the shooting to the person"
+    counted_at = {}
+
+    def the_simulator_has_left_the_shooting_to_the_person():
+        now = time.monotonic()
+        return now - counted_at.setdefault(sim.output.count("score"), now) > 5.5
+
+    wait_until(the_simulator_has_left_the_shooting_to_the_person, timeout=20)
+    assert re.findall(": (save|goal)", sim.output)[-1] == "goal"
     wait_until(lambda: browser.find_elements("css selector", "#recent .goal"))
 
     browser.become_a_phone()

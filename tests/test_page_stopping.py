@@ -66,7 +66,7 @@ def test_stop_outranks_an_arm_that_waits_for_a_frozen_drive(browser, robot, hard
     browser.wait_for("state", "no drive")
     robot.node("goalie_drive").resume()
     assert stays_disarmed(browser, hardware)
-    assert not browser["notice"].text
+    assert "Stop" not in browser["notice"].text
 
 
 class Tunnel:

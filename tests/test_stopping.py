@@ -34,13 +34,15 @@ def test_a_second_robot_or_a_calibration_is_refused_and_stop_stops_the_first(
     path = write_table(wide)
     with StandIn(wide) as hardware:
         start("robot", "--table", path, "--arm")
+        joystick = hardware.node.create_publisher(Joy, "/goalie/robot/joy", 1)
         at_speed(hardware)
         assert "already has a drive node" in error_of("robot", "--table", path, "--arm")
         assert "already has a policy node" in error_of(
             "robot", "--table", path, "--nodes", "policy"
         )
         assert "already has a drive node" in error_of("calibrate", "--table", path, "--yes")
-        at_speed(hardware)
+        hardware.node.create_timer(0.05, lambda: joystick.publish(Joy(axes=[1.0])))
+        wait_until(lambda: hardware.world.body["far_speed"] < -0.3)
         assert goalie("stop").stdout == "stopped and disarmed\n"
         stopped_at = time.monotonic()
         assert seconds_to_zero(hardware, stopped_at) < 0
@@ -128,7 +130,7 @@ def test_the_guard_stops_the_rover_of_a_dead_or_frozen_drive(wide, write_table, 
         getattr(drive, fault)()
         assert seconds_to_zero(hardware, time.monotonic()) < 0.2
         if fault == "suspend":
-            assert "its drive is frozen" in error_of("stop")
+            assert "its drive is frozen" in goalie("stop", check=False).stderr
         robot.close()
         wait_until(lambda: gone([guard]))
 
