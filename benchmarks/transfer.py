@@ -20,6 +20,7 @@ import torch
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
 from goalie.studies.match import Keeper, learned_keeper, play
+from goalie_core.errors import GoalieError
 from goalie_core.situation import Situation
 from goalie_core.table import Table
 from goalie_drive.driver import Driver
@@ -150,6 +151,14 @@ def run_table(job: tuple[int, int, Path, Path, bool]) -> dict:
     return result
 
 
+def try_table(job: tuple[int, int, Path, Path, bool]) -> dict | None:
+    try:
+        return run_table(job)
+    except GoalieError as error:
+        print(f"table {job[0]} could not be calibrated: {error}", flush=True)
+        return None
+
+
 def summarise(results: list[dict], shots: int) -> None:
     keepers = [name for name in KEEPERS if all(name in each for each in results)]
     print(f"\n{len(results)} tables, {shots} shots for each keeper on each")
@@ -193,10 +202,10 @@ def main() -> None:
             for seed in seeds
         ]
         with multiprocessing.get_context("spawn").Pool(arguments.jobs) as pool:
-            results = pool.map(run_table, jobs, chunksize=1)
+            results = list(filter(None, pool.map(try_table, jobs, chunksize=1)))
     summarise(results, arguments.shots)
-    if arguments.cnn:
-        summarise(results[: arguments.cnn], arguments.shots)
+    if with_cnn := [each for each in results if CNN in each]:
+        summarise(with_cnn, arguments.shots)
 
 
 if __name__ == "__main__":

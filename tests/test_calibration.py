@@ -184,6 +184,12 @@ def test_another_cameras_lens_data_is_dropped_with_a_word(table, k1):
     assert found.camera.lens.distortion[0] == pytest.approx(k1, abs=0.06)
 
 
+def test_a_reflection_may_hide_an_led_at_either_end_of_the_line(table):
+    world = World(table, room=Darkroom(reflections=((0.09, 1.2, 0.02), (0.91, 1.2, 0.02))))
+    found = calibrate(unmeasured(table), SimulatedRig(world), Bystander())
+    assert_measured(found.table.motor_model, table.motor_model)
+
+
 def test_a_rover_on_a_rail(table):
     truth = table.replace(
         rover={"marker_spacing": 0},

@@ -62,7 +62,8 @@ class MotorCalibration:
                 or self._straightness(self._spin) > _SPINNING
             ):
                 raise GoalieError(
-                    "the rover neither drives straight nor spins on the spot: does each wheel turn?"
+                    "the rover neither drives straight nor spins on the spot: does each wheel "
+                    "turn, and are the markers at least 4 pixels across?"
                 )
         left, right = (
             round(math.copysign(1, each * self._nudge.travel)) for each in self._nudge.commands
@@ -90,6 +91,8 @@ class MotorCalibration:
                 direction * speed_fraction,
                 3 * self._reach / (speed_fraction * table.top_speed),
             )
+        # An LED may now be in a reflection, where a new tracker would not find the rover.
+        self._cross(table, None, 1 + 2 * self._reach / table.top_speed)
 
     def time_crossings(self, table: Table) -> MotorModel:
         """As in the paper, time each action along the line, and correct its command to suit."""
