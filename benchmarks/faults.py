@@ -112,6 +112,7 @@ class Trial:
             wait_until(lambda: not hardware.world.ball)
             x = next(corners)
             hardware.world.strike((x, 0.1), (x, 2.0))
+            wait_until(lambda: hardware.world.ball)
             wait_until(lambda: self._racing() or not hardware.world.ball)
             time.sleep(random.uniform(0, hardware.world.frame_period))
         began = time.monotonic()

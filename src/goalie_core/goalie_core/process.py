@@ -71,3 +71,6 @@ def run_node(node_class: str, sends_images: bool = False, gives_way: bool = Fals
         sys.exit(f"goalie: {error}")
     except BrokenPipeError:
         os._exit(0)  # whoever read the results has left; exiting normally would flush them again
+    finally:
+        for number in STOP_SIGNALS:  # `ros2 launch` repeats a Ctrl-C, perhaps as Python exits
+            signal.signal(number, signal.SIG_IGN)
