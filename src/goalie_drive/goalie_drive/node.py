@@ -73,17 +73,20 @@ class DriveNode(GoalieNode):
         lateness = now - self._stamps.repair(self._pose_time, now)
         if pose := read_pose(message):
             self._driver.update_pose(pose, now, lateness)
-        action, self._early_action = self._early_action, None
-        self._is_answered = False
+        early, self._early_action, self._is_answered = self._early_action, None, False
+        action = early if early and self._frames_ahead(early) >= 0 else None  # else it is stale
         if action or self._driver.by_hand:
             self._answer(action)
 
     def _on_action(self, action: Joy) -> None:
         """An action that overtakes its frame's pose waits for the next pose."""
-        if seconds(action.header.stamp) > self._pose_time + 0.5 / self._table.camera.fps:
+        if self._frames_ahead(action) > 0:
             self._early_action = action
         elif not (self._driver.by_hand and self._is_answered):
             self._answer(action)
+
+    def _frames_ahead(self, action: Joy) -> int:
+        return round((seconds(action.header.stamp) - self._pose_time) * self._table.camera.fps)
 
     def _answer(self, action: Joy | None) -> None:
         """A frame's command: for the policy's action, or for a person's if one has taken over."""

@@ -78,13 +78,11 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
             for _ in range(recipe.rollout if memory is None else 1):
                 q_values = _q_values(network, features)
                 greedy = rng.random(recipe.num_envs) >= recipe.epsilon(steps)
-                actions = np.where(
-                    greedy, q_values.argmax(1), rng.integers(ACTIONS, size=len(greedy))
-                )
+                random_actions = rng.integers(ACTIONS, size=recipe.num_envs)
+                actions = np.where(greedy, q_values.argmax(1), random_actions)
                 observations, rewards, terminated, _, info = envs.step(actions)
-                step = Step(
-                    features, actions, greedy, q_values.max(1), rewards, terminated, autoreset
-                )
+                max_q = q_values.max(1)
+                step = Step(features, actions, greedy, max_q, rewards, terminated, autoreset)
                 observation, autoreset = as_observation(observations), terminated
                 features = network.encode(observation)
                 rollout.append(step)
