@@ -25,6 +25,12 @@ _UDP_READER = """
   <unicastLocatorList><locator><udpv4/></locator></unicastLocatorList>
 </data_reader>"""
 
+# Fast DDS 3.2's type lookup service can crash a process as it starts, and ROS does not need it.
+_NO_TYPE_LOOKUP = """
+<propertiesPolicy><properties><property>
+  <name>fastdds.type_propagation</name><value>registration_only</value>
+</property></properties></propertiesPolicy>"""
+
 _SHARED_MEMORY = """
 <transport_descriptor>
   <transport_id>memory</transport_id><type>SHM</type><segment_size>{}</segment_size>
@@ -69,6 +75,7 @@ def fast_dds_profile(closed: bool, sends_images: bool) -> str:
 <participant profile_name="goalie" is_default_profile="true"><rtps>
 {_LOOPBACK_ONLY if closed else added}
 <builtin>{_LOOPBACK_DISCOVERY if closed else ""}{_ANNOUNCEMENTS}</builtin>
+{_NO_TYPE_LOOKUP}
 </rtps></participant>
 {"".join(map(_UDP_READER.format, by_udp))}
 </profiles>"""
