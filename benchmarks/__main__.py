@@ -8,6 +8,7 @@ from pathlib import Path
 RUNS = {
     "latency": "benchmarks.latency",
     "latency_full_hd": "benchmarks.latency --full-hd",
+    "latency_infra_red": "benchmarks.latency --infra-red",
     "frame_cost": "benchmarks.frame_cost",
     "footage": "benchmarks.footage",
     "training_speed": "benchmarks.training_speed",

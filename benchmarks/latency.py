@@ -22,7 +22,7 @@ from goalie.graph.nodes import robot_graph
 from goalie.graph.options import RobotOptions
 from goalie_core.network import LARGE_IMAGES, use_profile
 from goalie_core.table import Table
-from goalie_core.table_file import DEFAULT_TABLE, load_table, update_table
+from goalie_core.table_file import DEFAULT_TABLE, INFRARED_TABLE, load_table, update_table
 from tests.support.stand_in import StandIn, isolate
 
 PORT = 8659
@@ -117,6 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=9)
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--infra-red", action="store_true")
     parser.add_argument("--full-hd", action="store_true")
     parser.add_argument("--browse", type=float, help=argparse.SUPPRESS)
     parser.add_argument("--port", type=int, default=PORT, help=argparse.SUPPRESS)
@@ -124,12 +125,18 @@ def main() -> None:
     if arguments.browse:
         browse(arguments.port, arguments.browse)
     isolate(90)
-    table, seconds = load_table(DEFAULT_TABLE), arguments.seconds
+    table, seconds = (
+        load_table(INFRARED_TABLE if arguments.infra_red else DEFAULT_TABLE),
+        arguments.seconds,
+    )
     use_profile(LARGE_IMAGES)  # for the stand-in camera, as the docs advise for a real one
     if arguments.full_hd:
-        compare("1920x1080 at 60 fps", enlarged(table, (1920, 1080), 60), seconds, 1, extras=False)
+        # The simulated webcam can render no faster beside the nodes, on two cores.
+        compare("1920x1080 at 15 fps", enlarged(table, (1920, 1080), 15), seconds, 1, extras=False)
     else:
-        compare("640x480 at 30 fps", table, seconds, arguments.rounds, extras=True)
+        compare(
+            "640x480 at 30 fps", table, seconds, arguments.rounds, extras=not arguments.infra_red
+        )
 
 
 if __name__ == "__main__":

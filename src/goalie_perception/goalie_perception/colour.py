@@ -52,8 +52,10 @@ class ColourDetector:
     def learn(self, ball: Blob | None, markers: Sequence[Blob]) -> None:
         if ball and self._balls:
             self._balls.learn(ball)
-        if markers and self._markers:
-            self._markers.learn(min(markers, key=lambda marker: marker.misfit))
+        if self._markers:
+            self._markers.is_searching = len(markers) < (1 if self._table.rover.on_rail else 2)
+            if markers:
+                self._markers.learn(min(markers, key=lambda marker: marker.misfit))
 
 
 def floor_colour(picture: Picture, mask: Picture) -> Bgr:

@@ -48,21 +48,21 @@ class DiscFinder:
         self._crop = tuple(_padded(*span, round(_MARGIN * across) + 2, unit) for span in spans)
         self._searched = cv2.dilate(_halved(mask[self._crop], unit), square(3)) > 0
         self._fitter = DiscFitter(appearance, self._width)
-        self._ring = square(_RING * self._width / self._cell)
+        self._ring = square(_RING * self._width / self._cell).copy()
         self._ring[1:-1, 1:-1] = 0
         self._background: Any = None
         self._recent: deque[tuple[Picture, Picture]] = deque(maxlen=3)  # a video may repeat a frame
         self._then = 0.0
         self._known: list[Seed] = []
         self._unsurveyed: list[Seed] = []
+        self.is_searching = True
+        """Whether to look for discs that lie still, besides those that it is following."""
 
     def find(self, picture: Picture, now: float) -> list[Blob]:
-        first = self._background is None
+        count = _MOST_STILL if self._background is None else _STILL_A_FRAME
         frame = self._frame(_halved(picture[self._crop], self._step))
         score = frame.whole.score
-        self._unsurveyed = self._unsurveyed or self._peaks(self._without_lines(score), _MOST_STILL)
-        count = _MOST_STILL if first else _STILL_A_FRAME
-        still, self._unsurveyed = self._unsurveyed[:count], self._unsurveyed[count:]
+        still = self._survey(score, count) if self.is_searching else []
         tried, found = np.zeros_like(score), []
         for seed in [*self._known, *self._peaks(frame.new, _MOST_NEW), *still]:
             untried = score[seed[::-1]] >= tried[seed[::-1]]
@@ -77,6 +77,12 @@ class DiscFinder:
     def learn(self, blob: Blob) -> None:
         if blob.misfit < _WORST_TO_LEARN_FROM and not blob.clipped:
             self._appearance.learn(blob.colour, self._fitter.size_of(2 * blob.radius / self._step))
+
+    def _survey(self, score: Picture, count: int) -> list[Seed]:
+        """The next few of the places that stand out."""
+        places = self._unsurveyed or self._peaks(self._without_lines(score), _MOST_STILL)
+        self._unsurveyed = places[count:]
+        return places[:count]
 
     def _frame(self, picture: Picture) -> Frame:
         score = self._appearance.score(picture)

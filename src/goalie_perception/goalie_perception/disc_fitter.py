@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -137,6 +138,7 @@ class DiscFitter:
         )
 
 
+@lru_cache
 def square(side: float) -> Picture:
     odd = 2 * round(max(side - 1, 0) / 2) + 1
     return np.ones((odd, odd), np.uint8)
