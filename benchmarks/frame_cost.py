@@ -15,7 +15,7 @@ from goalie_sim.world import World
 from tests.support.random_tables import in_room_light, random_table
 
 SIZES = [(640, 480), (1920, 1080)]
-TABLES_A_SIZE, SHOTS = 5, 4
+TABLES_A_SIZE, SHOTS = 5, 2
 
 
 def plain_pass(picture: Picture) -> None:
