@@ -32,7 +32,7 @@ def test_it_shows_play_and_takes_a_shot_even_when_its_port_is_taken(browser, sta
 
     browser.keys().send_keys(Keys.SPACE).perform()
     browser.wait_for("state", "disarmed")
-    browser.drag((170, 240), (150, 400))  # down the left wall, past a keeper that cannot move
+    browser.drag((176, 190), (154, 380))  # down the left wall, past a keeper that cannot move
     counted_at = {}
 
     def the_simulator_has_left_the_shooting_to_the_person():

@@ -25,7 +25,6 @@ _PLACES = {
     "near_left": "against the left wall, on the rover's line",
 }
 _STALE_TIME = 0.3  # seconds; the camera is late, and a frame may have been waiting
-_DROPPED_GAP = 1.6  # times the usual gap between frames
 
 
 class Guide(Protocol):
@@ -65,7 +64,8 @@ def survey(rig: Rig, in_colour: bool) -> Survey:
             arrivals.append(rig.now())
             pictures = [*pictures, picture][-most:]
     gaps = np.diff(arrivals)
-    fps = 1 / float(gaps[gaps < _DROPPED_GAP * np.median(gaps)].mean())
+    # A long gap may hold dropped frames, or be made up for by a short one.
+    fps = float(np.rint(gaps / np.median(gaps)).sum() / gaps.sum())
     if fps < LOWEST_RATE:
         raise GoalieError(f"the frame rate is {fps:.0f} fps, too low to play: shorten the exposure")
     ordered = np.sort(pictures, axis=0)
