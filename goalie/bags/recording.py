@@ -86,12 +86,10 @@ def read_recording(path: Path, table: Table) -> Recording:
         elif topic == topics.BALL:
             balls[now] = read_ball(message)
         elif topic == topics.COMMAND:
-            sent = read_twist(message.twist, table)
-            if commands or any(sent):  # before that, a disarmed rover may be pushed about
-                commands.append((now, *sent))
+            commands.append((now, *read_twist(message.twist, table)))
         elif pose := read_pose(message):
             poses.append((now, pose.x))
-    if not (poses and actions and commands):
+    if not (poses and actions and any(left or right for _, left, right in commands)):
         raise bag.lacks(
             f"play by an armed goalie (poses, actions and commands in {topics.RECORDED_PREFIX})"
         )

@@ -113,7 +113,8 @@ def _windows(table: Table, recordings: Sequence[Recording]) -> tuple[Floats, Any
         index = np.rint((times - ticks[0]) / TICK).astype(int)
         first, last = np.arange(len(x) - _WINDOW_FRAMES), np.arange(_WINDOW_FRAMES, len(x))
         free = np.abs(x - table.field.width / 2) < table.reach - _NEAR_WALL
-        during = (times[first] > sent_at[0]) & (times[last] < sent_at[-1])
+        driven_at = sent_at[speeds[1:] != 0]  # before that, a disarmed rover may be pushed
+        during = (times[first] > driven_at.min(initial=np.inf)) & (times[last] < sent_at[-1])
         usable = during & free[first] & free[last] & (np.abs(x[last] - x[first]) > _LEAST_TRAVEL)
         rows = np.column_stack([index[first] + offset, index[last] + offset, x[last] - x[first]])
         windows.append(rows[usable])
