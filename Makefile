@@ -16,7 +16,7 @@ install: .venv/.all .venv/.compiled
 # The real-time tests have the machine to themselves.
 test: lint
 	@$(BIN)/python -m compileall -q goalie src
-	$(BIN)/pytest -m 'not realtime' --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m 'not realtime' --numprocesses 3 --dist loadfile
 	$(BIN)/pytest -m realtime
 
 lint: install
