@@ -186,10 +186,10 @@ def summarise(results: list[dict], shots: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=40, help="the first table's seed")
-    parser.add_argument("--tables", type=int, default=20)
+    parser.add_argument("--tables", type=int, default=21)
     parser.add_argument("--shots", type=int, default=60)
     parser.add_argument(
-        "--cnn", type=int, default=5, help="tables to train the paper's network for"
+        "--cnn", type=int, default=6, help="tables to train the paper's network for"
     )
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--paper", type=Path, help="the paper's policy, if it has been made")
