@@ -92,7 +92,7 @@ class MotorCalibration:
                 3 * self._reach / (speed_fraction * table.top_speed),
             )
         # An LED may now be in a reflection, where a new tracker would not find the rover.
-        self._cross(table, None, 1 + 2 * self._reach / table.top_speed)
+        self._go_home(table)
 
     def time_crossings(self, table: Table) -> MotorModel:
         """As in the paper, time each action along the line, and correct its command to suit."""
@@ -108,7 +108,7 @@ class MotorCalibration:
             ]
             travelled, expected = np.abs(runs).sum(axis=0).tolist()
             points.append((abs(wheels.commands(speed, speed)[0]), speed * travelled / expected))
-        self._cross(table, None, 1 + 2 * self._reach / usable)
+        self._go_home(table)
         curve = fit_curve(motor_model.dead_band, points, table.motors.max_speed)
         return _checked_model(motor_model.model_dump() | curve)
 
@@ -228,6 +228,9 @@ class MotorCalibration:
             # Better to turn too little than too far.
             if abs(pulse.turn / pulse.duration) > abs(rate):
                 self._spin = pulse
+
+    def _go_home(self, table: Table) -> None:
+        self._cross(table, None, 1 + 2 * self._reach / table.top_speed)
 
     def _cross(self, table: Table, speed_fraction: float | None, longest: float) -> Pair:
         """Hold the line as in play, and give the (real, expected) travel.
