@@ -244,3 +244,13 @@ def test_one_hand_drives_at_a_time(small_camera):
         assert driver.applied == ("person", 0.5)
     driver.take_over(-1, now + 0.6, "second")
     assert driver.hand == "second"
+
+
+def test_an_arm_that_waits_out_a_hitch_is_outranked_by_a_stop(small_camera):
+    loop = Loop(small_camera)
+    loop.run(0, 0.1)
+    driver, asked_at = loop.driver, loop.world.now
+    driver.request_stop(asked_at + 0.01)
+    loop.run(0, 0.5)
+    assert "just been stopped" in driver.arm(loop.world.now, asked_at)
+    assert driver.arm(loop.world.now) is None

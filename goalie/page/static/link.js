@@ -6,8 +6,10 @@ const ANSWER_WITHIN = 650;
 let socket;
 let seen = null; // the time of the newest snapshot, by which goalie knows an order's age
 let stopIsOwed = false;
+let orderedSinceLook = false; // if so, the next snapshot does not show that order yet
 
 export function send(order) {
+  orderedSinceLook = order.do !== "look";
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ ...order, seen }));
 }
 
@@ -35,7 +37,7 @@ export function connect(onSnapshot, onLoss) {
     if (lookFollowsStop) stopIsOwed = false;
     const snapshot = JSON.parse(data);
     seen = snapshot.time;
-    onSnapshot(snapshot);
+    onSnapshot({ ...snapshot, isBehind: orderedSinceLook });
   };
   socket.onclose = () => {
     [overdue, nextLook].forEach(clearTimeout);

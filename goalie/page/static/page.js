@@ -97,11 +97,11 @@ function showPlay({ score, values, scores, observation, health, rightwards }) {
   );
 }
 
-function showCalibration({ asking, corners, straight, colours, prompt, ending }) {
+function showCalibration({ asking, corners, straight, colours, prompt, ending, isBehind }) {
   if (ending) setState(ending, { calibrated: "good", failed: "bad" }[ending]);
   else setState(asking ? "waiting for you" : "calibrating", asking ? "" : "good");
   $("prompt").textContent = prompt;
-  if (grabbed === null && performance.now() > cornersSettleAt) field.corners = corners;
+  if (grabbed === null && !isBehind) field.corners = corners;
   const next = CORNER_NAMES[field.corners.length];
   if (!asking || next) pick(null);
   if (next) $("corner-hint").textContent = `Click the ${next} corner. Far is the shooter's end, and near is the rover's line.`;
@@ -122,12 +122,11 @@ function showCalibration({ asking, corners, straight, colours, prompt, ending })
 
 let picking = null;
 let grabbed = null;
-let cornersSettleAt = 0; // until then, snapshots may still show the corners as they were
 
 function setCorners(corners) {
   field.corners = corners;
-  cornersSettleAt = performance.now() + 500;
   send({ do: "corners", pixels: corners });
+  showCalibration({ ...snapshot, isBehind: true }); // the buttons follow at once
 }
 
 function pick(wanted) {

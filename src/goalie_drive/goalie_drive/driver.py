@@ -111,11 +111,11 @@ class Driver:
         is_due = min(self._steered_at, self._heard_at) < now - self._overdue
         return self._steer(now) if rolling and is_due else None
 
-    def arm(self, now: float) -> str | None:
-        """Arm, or say why not."""
+    def arm(self, now: float, asked_at: float = math.inf) -> str | None:
+        """Arm, or say why not. A stop since `asked_at` outranks the request."""
         self._disarm_on_fault(now)
         refusal = self.outside_fault or self.reason_not_to_arm or self._fault(now, STALE_AFTER)
-        if now < self._no_arming_until:
+        if min(now, asked_at) < self._no_arming_until:
             refusal = "the drive has just been stopped or frozen, so the request may be an old one"
         if refusal is None:
             self.armed, self.arm_when_ready = True, False

@@ -22,6 +22,9 @@ from goalie_drive.driver import STOPPING_TIME, WATCHDOG_PERIOD, Driver
 from goalie_drive.guarded_motors import GuardedMotors
 from goalie_drive.ownership import Ownership
 
+# Seconds. `goalie arm` can itself hold up the camera for a third of one, as it joins the domain.
+_ARMING_PATIENCE = 0.6
+
 
 class DriveNode(GoalieNode):
     def __init__(self) -> None:
@@ -45,11 +48,9 @@ class DriveNode(GoalieNode):
         self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, inputs)
         self.create_subscription(Joy, topics.ACTION, self._on_action, inputs)
         self.create_subscription(Joy, topics.JOY, self._on_joystick, qos_profile_sensor_data)
-        self.create_service(Trigger, topics.ARM, self._on_arm)
-        # Its answer waits, and the other callbacks must run meanwhile.
-        self.create_service(
-            Trigger, topics.STOP, self._on_stop, callback_group=ReentrantCallbackGroup()
-        )
+        waiting = ReentrantCallbackGroup()  # the other callbacks must run while an answer waits
+        self.create_service(Trigger, topics.ARM, self._on_arm, callback_group=waiting)
+        self.create_service(Trigger, topics.STOP, self._on_stop, callback_group=waiting)
         self._command, self._applied, self._latency = TwistStamped(), Joy(), -1.0
         self._applied_actions = self.create_publisher(Joy, topics.APPLIED_ACTION, self.newest_only)
         self._commands = self.create_publisher(TwistStamped, topics.COMMAND, self.newest_only)
@@ -134,8 +135,10 @@ class DriveNode(GoalieNode):
         write_twist(self._command.twist, commands, self._table)
         self._commands.publish(self._command)
 
-    def _on_arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        refusal = self._driver.arm(self._now())
+    async def _on_arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        asked_at, deadline = self._now(), time.monotonic() + _ARMING_PATIENCE
+        while (refusal := self._driver.arm(self._now(), asked_at)) and time.monotonic() < deadline:
+            await self._sleep(WATCHDOG_PERIOD)
         response.success, response.message = refusal is None, refusal or "armed"
         self.report()
         return response
@@ -144,13 +147,16 @@ class DriveNode(GoalieNode):
         """It answers once the motors are off, and every arm that was on its way is refused."""
         self._send(self._driver.request_stop(self._now()))
         self.report()
-        stopped = Future(executor=self.executor)
-        timer = self.create_timer(STOPPING_TIME, lambda: stopped.done() or stopped.set_result(None))
-        await stopped
-        self.destroy_timer(timer)
+        await self._sleep(STOPPING_TIME)
         rival = self._ownership and self._ownership.check(self._now())
         response.success, response.message = not rival, rival or "stopped and disarmed"
         return response
+
+    async def _sleep(self, duration: float) -> None:
+        over = Future(executor=self.executor)
+        timer = self.create_timer(duration, lambda: over.done() or over.set_result(None))
+        await over
+        self.destroy_timer(timer)
 
     def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
         """Keep the other nodes' errors, each of which is a reason not to arm."""
