@@ -38,7 +38,7 @@ $(BIN)/pip:
 
 .venv/.all: $(PACKAGING) | $(BIN)/pip
 	@echo "Installing everything into .venv"
-	$(INSTALL) '.[ros,train,gpio,ray,dev]'
+	$(INSTALL) '.[ros,train,gpio,mujoco,sb3,ray,dev]'
 	@touch $@ .venv/.play
 
 # Numba's cache does not notice a change to a function in another file.

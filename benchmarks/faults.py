@@ -120,7 +120,7 @@ class Trial:
         return began
 
     def _racing(self) -> bool:
-        fast = abs(self.hardware.world.body["far_speed"]) > 0.85 * TABLE.top_speed
+        fast = abs(self.hardware.world.body["speed"]) > 0.85 * TABLE.top_speed
         return fast and any(self.hardware.commands[-1][1])
 
     def _seconds_to_zero(self, began: float) -> float:

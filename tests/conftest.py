@@ -56,7 +56,7 @@ def wide(table):
 
 def at_speed(hardware):
     hardware.world.body["x"] = 0.4
-    wait_until(lambda: hardware.world.body["far_speed"] > 0.3)
+    wait_until(lambda: hardware.world.body["speed"] > 0.3)
 
 
 @pytest.fixture

@@ -121,7 +121,7 @@ def test_corners_and_colours_are_taken_from_the_ball_and_the_rover(colour_table)
                 world.body["ball_x"], world.body["ball_y"] = places.pop(0)
 
     world._tend_ball = lambda: None  # the builder has the ball, not the simulated shooter
-    world.camera._shooter.limbs = lambda _: []
+    world.camera._arm.limbs = lambda _: []
     told = unmeasured(truth).replace(
         camera={"corners": None}, ball={"colour": None}, rover={"marker_colour": None}
     )

@@ -51,7 +51,7 @@ class Loop:
                 sent.append(self.driver.act(speed_fraction, world.now))
             world.command(*sent[-1])
             self.off_line = max(self.off_line, abs(world.rover.y - 1.2))
-            self.fastest = max(self.fastest, abs(world.body["far_speed"]))
+            self.fastest = max(self.fastest, abs(world.body["speed"]))
         return np.array(sent)
 
 
@@ -98,7 +98,7 @@ def test_it_holds_the_line_for_100_shots_as_the_battery_sags_and_says_so(small_c
     status = loop.driver.status(loop.world.now)
     assert (status.level, "charge the battery" in status.message) == (Level.WARN, True)
     loop.run(0.5, 0.6)
-    assert loop.world.body["far_speed"] == pytest.approx(0.45, rel=0.08)
+    assert loop.world.body["speed"] == pytest.approx(0.45, rel=0.08)
 
 
 def test_it_returns_to_the_line_and_the_middle_and_then_rests(small_camera):

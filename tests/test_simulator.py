@@ -148,7 +148,7 @@ def test_the_rover_answers_late_and_slowly(table):
     world.run_until(1.069)
     assert world.rover.x == 0.5
     world.run_until(1.17)
-    assert world.body["far_speed"] == pytest.approx(0.9 * (1 - 1 / math.e))
+    assert world.body["speed"] == pytest.approx(0.9 * (1 - 1 / math.e))
     world.run_until(3)
     assert world.rover.x == pytest.approx(1 - 0.13)
     assert world.body["wall_speed"] > 0.8

@@ -42,7 +42,7 @@ def test_a_second_robot_or_a_calibration_is_refused_and_stop_stops_the_first(
         )
         assert "already has a drive node" in error_of("calibrate", "--table", path, "--yes")
         hardware.node.create_timer(0.05, lambda: joystick.publish(Joy(axes=[1.0])))
-        wait_until(lambda: hardware.world.body["far_speed"] < -0.3)
+        wait_until(lambda: hardware.world.body["speed"] < -0.3)
         assert goalie("stop").stdout == "stopped and disarmed\n"
         stopped_at = time.monotonic()
         assert seconds_to_zero(hardware, stopped_at) < 0

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from goalie.calibration.rig import Rig
+from goalie.calibration.trace import Trace
 from goalie_core.errors import GoalieError
-from goalie_core.field import Picture
+from goalie_core.field import Floats, Picture
 from goalie_core.motors import Pair
 from goalie_core.scene import Pose
 from goalie_core.table import Lens, Pixel, Table
@@ -19,27 +22,49 @@ class CameraBench:
         self._seen_at, self._marker_count = rig.now(), 1 if table.rover.on_rail else 2
         self._waited = 0.0  # for the rover, not counting time spent on fitting
         self._on_sighting: Callable[[Picture, Sighting, Pose], None] | None = None
-        self.refocus(table, lens)
+        self._perception, self._height = Perception(table, size, lens), table.rover.marker_height
+        self._commands = [(self.now(), 0.0, 0.0)]
+        self._poses: list[tuple[float, ...]] = []
+
+    @property
+    def trace(self) -> Trace:
+        return Trace(np.array(self._commands), np.array(self._poses))
+
+    def forget_since(self, time: float) -> None:
+        self._poses = [row for row in self._poses if row[0] < time]
 
     def refocus(self, table: Table, lens: Lens | None) -> None:
-        self._perception, self.path = Perception(table, self._size, lens), list[Pose]()
+        """What has been seen so far is put where this lens would have shown it."""
+        old, self._perception = self._perception.view, Perception(table, self._size, lens)
+        view, (times, x, y, heading) = self._perception.view, self.trace.poses.T
+
+        def moved(along: float) -> Floats:
+            points = np.column_stack([x + along * np.cos(heading), y + along * np.sin(heading)])
+            seeming = view.to_table(old.to_pixels(points, self._height))
+            return np.array([view.lifted(point, self._height) for point in seeming])
+
+        back, front = moved(-table.rover.length / 4), moved(table.rover.length / 4)
+        heading = np.arctan2(*(front - back).T[::-1])
+        self._poses = np.column_stack([times, (front + back) / 2, heading]).tolist()
 
     def send(self, commands: Pair) -> None:
-        self._rig.send(commands if self.now() - self._seen_at < STALE_AFTER else (0.0, 0.0))
+        commands = commands if self.now() - self._seen_at < STALE_AFTER else (0.0, 0.0)
+        self._rig.send(commands)
+        self._commands.append((self.now(), *commands))
 
     def look(self, until: float) -> Pose | None:
         while (now := self.now()) < until:
             if self._waited > DISARM_AFTER:
                 raise GoalieError("the camera has lost the rover")
-            if now - self._seen_at >= STALE_AFTER:
-                self._rig.send((0.0, 0.0))
+            if now - self._seen_at >= STALE_AFTER and any(self._commands[-1][1:]):
+                self.send((0.0, 0.0))
             picture = self._rig.picture(min(until, max(self._seen_at + STALE_AFTER, now + 0.02)))
             arrival = self.now()
             self._waited += arrival - now
             sighting = None if picture is None else self._perception.see(picture, arrival)
             if picture is not None and sighting and (pose := sighting.rover):
                 self._seen_at, self._waited = arrival, 0.0
-                self.path.append(pose)
+                self._poses.append((arrival, *pose))
                 if self._on_sighting:
                     self._on_sighting(picture, sighting, pose)
                 return pose

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from goalie.calibration.bench import CameraBench
+from goalie.calibration.motors import Check, MotorCalibration
 from goalie.calibration.rig import Rig
 from goalie.calibration.survey import Guide, survey, with_colours, with_corners
 from goalie_core.colours import hex_of
@@ -13,11 +14,8 @@ from goalie_core.field import Picture
 from goalie_core.images import size_of
 from goalie_core.lens import read_lens
 from goalie_core.reference import read_reference
-from goalie_core.scene import Pose
 from goalie_core.table import Lens, Table
 from goalie_core.view import View, lens_for_size, view_of
-from goalie_drive.calibration import MotorCalibration
-from goalie_drive.pulses import Pulse
 from goalie_perception import calibration as camera
 from goalie_perception.colour_calibration import find_markers, objection_to
 from goalie_perception.detector import Blob
@@ -33,8 +31,7 @@ class Calibration:
     """Of the cleared table, before the rover moved."""
     markers: tuple[Blob, ...]
     """The rover's, in that picture."""
-    path: list[Pose]
-    pulses: list[Pulse]
+    check: Check
 
 
 def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
@@ -60,12 +57,12 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
     bench = CameraBench(rig, unmeasured.replace(camera=found), size, lens)
     motors = MotorCalibration(bench, unmeasured)
     guide.tell("Nudging the rover to find which way each motor turns...")
-    motors.find_signs()
-    guide.tell("Measuring the dead band, speeds, lag and delay...")
-    rough = unmeasured.replace(motors={"measured": motors.measure()})
+    motors.prober.find_signs()
+    guide.tell("Measuring the dead band, speeds, lag, delay and limits...")
+    motors.measure_roughly()
 
     guide.tell("Driving slowly along the line to check the picture...")
-    marker_pairs, pictures = bench.record_markers(lambda: motors.sweep(rough))
+    marker_pairs, pictures = bench.record_markers(motors.sweep)
     lens = camera.best_lens(unmeasured, size, marker_pairs, lens)
     if fault := camera.off_the_line(unmeasured, markers, [lens]):
         guide.object_to(fault)
@@ -81,8 +78,10 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
         )
     bench.refocus(unmeasured.replace(camera=found), lens)
 
-    guide.tell("Timing each action along the line...")
-    measured = motors.time_crossings(rough).model_dump()
+    guide.tell("Finding how fast the base takes commands...")
+    motors.measure_rate()
+    guide.tell("Driving each action as in play, and checking the model on new motion...")
+    check, measured = motors.measure_at_speed(), motors.keys
     if not table.motors.is_open_loop:
         measured["full_command"] = table.motors.max_speed
     changes: dict[str, dict[str, Any]] = {"camera": found, "motors": {"measured": measured}}
@@ -90,7 +89,7 @@ def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
         changes["ball"] = {"colour": table.ball.colour}
         changes["rover"] = {"marker_colour": table.rover.marker_colour}
     table = table.replace(**changes)
-    return Calibration(table, changes, picture, markers, bench.path, motors.pulses)
+    return Calibration(table, changes, picture, markers, check)
 
 
 def _with_corners(

@@ -214,3 +214,49 @@ def _hang_camera(table: Table, rng: np.random.Generator) -> tuple[Lens, np.ndarr
 
 def _named(pixels: np.ndarray) -> dict[str, list[float]]:
     return dict(zip(Corners.model_fields, pixels.tolist(), strict=True))
+
+
+def with_contacts(drawn: RandomTable, seed: int) -> RandomTable:
+    """The same field and camera, with a real rover's tyres and base, and a real ball's play."""
+    rng, table = np.random.default_rng([9, seed]), drawn.truth
+    between, chance = rng.uniform, lambda fraction: rng.random() < fraction
+
+    def limit(least: float) -> float:
+        return least * 6 ** rng.random()
+
+    jitter = between(0, 0.05) * chance(0.4)
+    model = table.motor_model.model_dump() | {"drag": rng.random(), "start_speed": 0}
+    model |= {"jitter": jitter, "delay": model["delay"] + jitter, "effective_track": None}
+    is_pid = chance(0.5)
+    if chance(0.5):
+        forwards, back = limit(1), limit(1)
+        model["acceleration"], model["braking"] = [
+            ((forwards, forwards), (forwards, forwards)),
+            ((forwards, forwards), (back, back)),
+            ((forwards, back), (back, forwards)),
+        ][rng.integers(3)]
+        model["turn_acceleration"] = limit(5)
+        model["signs"] = (model["signs"][0],) * 2  # its limits show that the base is wired to work
+    if chance(0.4):
+        model["command_rate"] = float(rng.choice([10, 10, 20, 50]))
+    fastest = table.field.length / between(0.45, 1.2)
+    ball = {"speed": (fastest * between(0.35, 0.7), fastest)}
+    downhill, degrees = between(0, math.tau), between(0, 1)
+    truth = table.replace(
+        field={
+            "restitution": between(0.6, 1),
+            "slope": (degrees * math.cos(downhill), degrees * math.sin(downhill)),
+        },
+        ball=ball | {"spin": between(0, 60), "flicked": rng.random()},
+        motors={"measured": model},
+        simulation={
+            "rover_mass": between(0.3, 1.5),
+            "ball_mass": between(0.003, 0.05),
+            "ball_friction": 0.04 * 10 ** rng.random(),
+            "tyre_friction": between(0.3, 1),
+            "base": "pid" if is_pid else "pwm",
+            "ball_lies_for": rng.random(),
+            "queue": 10 * chance(0.7),
+        },
+    )
+    return drawn._replace(truth=truth, told=drawn.told.replace(ball=ball))

@@ -5,6 +5,8 @@ from importlib.util import find_spec
 _EXTRA_MODULES = {
     "ros": ["rclpy"],
     "train": ["torch", "onnx", "onnxscript", "jinja2"],
+    "mujoco": ["mujoco"],
+    "sb3": ["stable_baselines3"],
     "gpio": ["gpiozero"],
     "ray": ["ray"],
 }

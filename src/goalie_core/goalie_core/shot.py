@@ -17,6 +17,9 @@ Numbers = TypeVar("Numbers", float, Floats)
 GOAL, UNDECIDED, SAVE = -1, 0, 1
 STILL = 0.02
 """Metres a second below which a ball counts as stopped."""
+ROLLING = 5 / 7
+"""The part of a push or a slide that a solid ball keeps as speed. The rest goes into rolling."""
+PULL_A_DEGREE = ROLLING * 9.81 * math.radians(1)
 _ROOM_TO_SPARE = 1.3  # times the field's length that the fastest shot must be able to roll
 _FURTHEST_START = 0.6  # of the way to the rover
 _LEAST_DRAG = 0.02  # metres
@@ -43,11 +46,24 @@ def bounce(
     return x - (1 + restitution) * beyond, (side == 0) * vx - side * restitution * np.abs(vx)
 
 
+def friction_of(table: Table) -> float:
+    """Unless the file says, enough to take about a tenth off the slowest shot's speed."""
+    typical = 0.1 * table.ball.speed[0] ** 2 / table.field.length
+    return typical if table.field.friction is None else table.field.friction
+
+
+def pull_of(table: Table) -> tuple[float, float]:
+    """The acceleration that the table's slope gives a rolling ball."""
+    right, down = table.field.slope or (0.0, 0.0)
+    return PULL_A_DEGREE * right, PULL_A_DEGREE * down
+
+
 def require_shots_to_arrive(table: Table) -> None:
-    friction, fastest = table.field.friction or 0.0, table.ball.speed[1]
+    friction = (table.field.friction or 0.0) - pull_of(table)[1]
+    fastest = table.ball.speed[1] * (ROLLING if table.ball.flicked == 1 else 1)
     if fastest**2 < 2 * friction * table.field.length * _ROOM_TO_SPARE:
         raise GoalieError(
-            f"with a field.friction of {friction:g} m/s^2 the fastest shot stops after "
+            f"slowed by {friction:.2g} m/s^2 (field.friction and slope), the fastest shot stops after "
             f"{fastest**2 / (2 * friction):.2f} m, so hardly any reach the rover: "
             "lower it, or raise ball.speed"
         )

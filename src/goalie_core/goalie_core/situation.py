@@ -1,11 +1,15 @@
 """Positions and speeds, for the scripted keepers that need no picture."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 
 from goalie_core.field import Floats
-from goalie_core.shot import bounce
+from goalie_core.response import UNLIMITED
+from goalie_core.shot import bounce, friction_of, pull_of
+from goalie_core.table import Table
 
 _STEEPEST_SLOPE = 4  # sideways over forwards; a ball that hardly advances would bounce for ever
 
@@ -22,6 +26,28 @@ class Dynamics(NamedTuple):
     delay: float = 0.0
     restitution: float = 1.0
     friction: float = 0.0
+    acceleration: float = UNLIMITED
+    """The least of the base's limits and the grip."""
+    sideways_pull: float = 0.0
+    """The acceleration that a slope gives the ball along x."""
+
+    @classmethod
+    def of(cls, table: Table) -> Dynamics:
+        model, frame = table.motor_model, 1 / table.camera.fps
+        limits = [*(model.acceleration or ()), *(model.braking or ()), model.grip or UNLIMITED]
+        return cls(
+            width=table.field.width,
+            contact_y=table.contact_y,
+            ball_radius=table.ball.diameter / 2,
+            top_speed=table.top_speed,
+            period=frame,
+            lag=model.lag,
+            delay=model.delay + (table.command_period - frame) / 2,
+            restitution=table.field.likely_restitution,
+            friction=friction_of(table),
+            acceleration=min(limits),
+            sideways_pull=pull_of(table)[0],
+        )
 
 
 class Situation(NamedTuple):
@@ -40,13 +66,11 @@ def landing(situation: Situation, dynamics: Dynamics) -> tuple[Floats, Floats]:
     to_go = np.maximum(dynamics.contact_y - situation.ball_y, 0)
     vy = np.maximum(situation.ball_vy, 1e-6)
     low, high = dynamics.ball_radius, dynamics.width - dynamics.ball_radius
+    slowing = dynamics.friction * vy / np.hypot(situation.ball_vx, vy)
+    seconds = 2 * to_go / (vy + np.sqrt(np.maximum(vy**2 - 2 * slowing * to_go, 0)))
     # Friction acts along the path, so it changes when the ball arrives but not where.
-    x = (
-        situation.ball_x
-        + np.clip(situation.ball_vx / vy, -_STEEPEST_SLOPE, _STEEPEST_SLOPE) * to_go
-    )
+    slope = (situation.ball_vx + dynamics.sideways_pull * seconds / 2) / vy
+    x = situation.ball_x + np.clip(slope, -_STEEPEST_SLOPE, _STEEPEST_SLOPE) * to_go
     while np.any((x < low) | (x > high)):
         x, _ = bounce(x, situation.ball_vx, low, high, dynamics.restitution)
-    slowing = dynamics.friction * vy / np.hypot(situation.ball_vx, vy)
-    final_vy = np.sqrt(np.maximum(vy**2 - 2 * slowing * to_go, 0))
-    return x, 2 * to_go / (vy + final_vy)
+    return x, seconds

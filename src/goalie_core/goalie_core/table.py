@@ -24,6 +24,7 @@ LOWEST_RATE = 10
 _FASTEST_ROVER = 1.5
 _TYPICAL_RESTITUTION = 0.85
 _SHORTEST_SIDE = 16  # pixels
+_RATE_USED = 0.92  # of a base's rate, so that its queue drains even if that was measured high
 
 Pixel = tuple[float, float]
 ImageSide = Annotated[int, Field(ge=32, le=MAX_IMAGE_SIDE)]
@@ -31,6 +32,9 @@ LensModel = Annotated[Literal["plumb_bob", "rational_polynomial", "equidistant"]
 Version = Annotated[Literal[1], BeforeValidator(lambda given: 1 if given == "1" else given)]
 Colour = Annotated[str, BeforeValidator(checked_colour)]
 BallSpeed = Annotated[float, Field(ge=0.05, le=20)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Degrees = Annotated[float, Field(ge=-3, le=3)]
+Acceleration = Annotated[float, Field(ge=0.1, le=100)]
 Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$", max_length=200)]
 
 
@@ -39,6 +43,8 @@ class PlayingField(Section):
     length: float = Field(ge=0.2, le=10)
     restitution: float | None = Field(None, ge=0.3, le=1)
     friction: float | None = Field(None, ge=0, le=5)
+    slope: tuple[Degrees, Degrees] | None = None
+    """Downhill towards the right wall, and towards the rover."""
 
     @property
     def likely_restitution(self) -> float:
@@ -50,6 +56,10 @@ class Ball(Section):
     speed: tuple[BallSpeed, BallSpeed]
     marker_height: float = Field(0, ge=0, le=0.3)
     colour: Colour | None = None
+    spin: float | None = Field(None, ge=0, le=200)
+    """The most side spin, in radians a second."""
+    flicked: Fraction | None = None
+    """Of the shots. These slide before they roll."""
 
     @model_validator(mode="after")
     def _slowest_first(self) -> Ball:
@@ -158,12 +168,37 @@ class MotorModel(Section):
     effective_track: float | None = Field(None, ge=0.01, le=3)
     signs: tuple[Literal[-1, 1], Literal[-1, 1]] = (1, 1)
     left_wheel: Annotated[Literal["far", "near"], AnyCase] = "far"
+    drag: Fraction = 0
+    """The part of the dead band that is friction, and so also slows a rover that is moving."""
+    acceleration: tuple[Acceleration, Acceleration] | None = None
+    """The base's own limits, going towards +x and towards -x."""
+    braking: tuple[Acceleration, Acceleration] | None = None
+    grip: Acceleration | None = None
+    """The most that the tyres or the motors can give."""
+    turn_lag: float | None = Field(None, ge=0.005, le=1)
+    turn_integral: float | None = Field(None, ge=1, le=100)
+    """The gain, per second, with which a base's speed loops make up a turn. They overshoot."""
+    turn_acceleration: float | None = Field(None, ge=0.5, le=2000)
+    command_rate: float | None = Field(None, ge=5, le=1000)
+    """Commands a second that the base can take. Any more would queue."""
+    jitter: float = Field(0, ge=0, le=0.3)
+    """How much sooner or later than the model says the rover may answer."""
+
+    @property
+    def has_ramps(self) -> bool:
+        return bool(self.acceleration or self.braking or self.turn_acceleration)
+
+    @property
+    def shortest_period(self) -> float:
+        return 1 / (_RATE_USED * self.command_rate) if self.command_rate else 0.0
 
     @model_validator(mode="after")
     def _faster_takes_more(self) -> MotorModel:
         commands = [self.dead_band, *(self.action_commands or ()), 1]
         if commands != sorted(commands):
             raise ValueError("action_commands must rise from dead_band to at most 1")
+        if self.start_speed and self.has_ramps:
+            raise ValueError("start_speed cannot go with a base's limits on acceleration")
         if self.start_speed >= self.top_speed:
             raise ValueError("start_speed must be below top_speed")
         return self
@@ -193,6 +228,34 @@ class Motors(Section):
         return self
 
 
+class Habit(Section):
+    """Places are ranges of the field's width, from 0 at the left wall to 1 at the right."""
+
+    aim: tuple[Fraction, Fraction]
+    start: tuple[Fraction, Fraction] = (0, 1)
+    fraction: Fraction = 1
+    """Of the shots."""
+
+
+class Simulation(Section):
+    """What only a simulator needs to be told. The masses are in kilograms."""
+
+    rover_mass: float = Field(0.7, ge=0.1, le=10)
+    ball_mass: float = Field(0.01, ge=0.001, le=0.2)
+    ball_friction: float = Field(0.25, ge=0.01, le=1)
+    tyre_friction: float | None = Field(None, ge=0.1, le=2)
+    base: Annotated[Literal["pwm", "pid"], AnyCase] = "pwm"
+    queue: int = Field(10, ge=0, le=100)
+    habits: tuple[Habit, ...] = Field((), max_length=20)
+    ball_lies_for: float | None = Field(None, ge=0, le=10)
+
+    @model_validator(mode="after")
+    def _habits_share_the_shots(self) -> Simulation:
+        if round(sum(habit.fraction for habit in self.habits), 6) > 1:
+            raise ValueError("the habits' fractions add up to more than 1")
+        return self
+
+
 class Table(Section):
     version: Version
     field: PlayingField
@@ -200,6 +263,7 @@ class Table(Section):
     rover: Rover
     camera: Camera
     motors: Motors
+    simulation: Simulation = Simulation()
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Table:
@@ -240,6 +304,11 @@ class Table(Section):
     def top_speed(self) -> float:
         """The speed of the fastest action."""
         return min(self.motor_model.top_speed, self.motors.max_speed)
+
+    @property
+    def command_period(self) -> float:
+        """Seconds from one command to the next, on average."""
+        return max(1 / self.camera.fps, self.motor_model.shortest_period)
 
     @property
     def contact_y(self) -> float:

@@ -9,6 +9,8 @@ from goalie_core.table import Table
 
 POLICY, PERSON, NOBODY = "policy", "person", "nobody"
 """Whose action the drive applied, as that message's `frame_id`."""
+HELD = "held"
+"""The `frame_id` of a `command` that already stood, and so was not sent to the base again."""
 _STICK_DRIFT = 0.15
 
 
@@ -31,6 +33,11 @@ def read_action(joy: Any) -> float | None:
     """The fraction of top speed, or None if nothing is pushed or pressed: no ball is in play."""
     speed_fraction = float(joy.axes[0]) if len(joy.axes) else math.nan
     return speed_fraction if speed_fraction or any(joy.buttons) else None
+
+
+def read_waiting_place(joy: Any) -> float:
+    """While no ball is in play: from -1 at the left wall to 1 at the right."""
+    return float(joy.axes[1]) if len(joy.axes) > 1 and read_action(joy) is None else 0.0
 
 
 def read_joystick(joy: Any) -> float | None:

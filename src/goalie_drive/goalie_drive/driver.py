@@ -4,6 +4,7 @@ import math
 
 from goalie_core.health import Level, Status
 from goalie_core.motors import Pair
+from goalie_core.response import within
 from goalie_core.scene import Pose
 from goalie_core.stamps import LATE, late_frames
 from goalie_core.table import Table
@@ -17,18 +18,25 @@ DISARM_AFTER = 2.0
 STOPPING_TIME = 0.2
 """Seconds after a stop by which the motors are off. An arm until then was asked for before it."""
 UNCALIBRATED_SPEED = 0.25
+SLOWEST_BASE = 10.0
+"""Commands a second that any base can take."""
 _REPEAT_STOP_FOR = 0.5
 _FROZEN_AFTER = 0.5  # seconds without a call; as long again clears the requests that waited
 _HAND_HOLDS_FOR = 0.5  # seconds after its last message
 _OVERDUE_FRAMES, _JITTER = 1.15, 0.003  # periods and seconds, after which a frame has been dropped
 _FURTHEST_OFF_LINE = 0.1  # metres
 _SAG_WORTH_REPORTING = 0.9
+_SLIP_WORTH_REPORTING = 0.7  # of the calibrated grip
+_WALL_MARGIN = 0.03  # metres; a rover that waited closer could not square up
 _UNSEEN = "the camera does not show the rover"
 _UNCHANGING = "the picture has frozen, or the rover is commanded but not moving"
 
 
 class Driver:
     def __init__(self, table: Table, calibrated: bool = True) -> None:
+        if not calibrated:
+            slowest = table.motor_model.model_copy(update={"command_rate": SLOWEST_BASE})
+            table = table.replace(motors={"measured": slowest})
         self.pilot = Pilot(table, math.inf if calibrated else UNCALIBRATED_SPEED)
         self.armed = False
         self.arm_when_ready = False
@@ -42,6 +50,7 @@ class Driver:
         """What is wrong with the motors' connection, if anything."""
         self.reason_not_to_arm: str | None = None
         self._calibrated, self._line = calibrated, table.field.length
+        self._middle, self._reach = table.field.width / 2, table.reach
         self._pose_at = self._action_at = self._steered_at = self._moved_at = -math.inf
         self._brake_until = self._no_arming_until = -math.inf
         self._awake_at = math.inf
@@ -54,6 +63,11 @@ class Driver:
     @property
     def by_hand(self) -> bool:
         return self.hand is not None
+
+    @property
+    def is_held(self) -> bool:
+        """The last commands given already stand. To send them again would fill the base's queue."""
+        return self.pilot.is_held
 
     @property
     def keeper(self) -> str:
@@ -82,6 +96,11 @@ class Driver:
         )
         return self.repeat_action(now)
 
+    def wait_at(self, place: float) -> None:
+        """Where the rover goes between shots, from -1 at the left wall to 1 at the right."""
+        room, place = max(self._reach - _WALL_MARGIN, 0), place if math.isfinite(place) else 0.0
+        self.pilot.parking.home = self._middle + within(place * self._reach, room)
+
     def take_over(self, speed_fraction: float | None, now: float, hand: str = "") -> None:
         """A person's action, or None as they let go. Until then all others are ignored."""
         if self.hand not in (None, hand) and (
@@ -106,10 +125,10 @@ class Driver:
         # A stop is sent more than once, since a best-effort base may miss a message.
         rolling = self.moving or now < self._moved_at + _REPEAT_STOP_FOR
         if not self._may_move(now):
-            return self._stop(now) if rolling else None
+            return self._unless_held(self._stop(now)) if rolling else None
         # A dropped frame must not put off braking for a wall.
         is_due = min(self._steered_at, self._heard_at) < now - self._overdue
-        return self._steer(now) if rolling and is_due else None
+        return self._unless_held(self._steer(now)) if rolling and is_due else None
 
     def arm(self, now: float, asked_at: float = math.inf) -> str | None:
         """Arm, or say why not. A stop since `asked_at` outranks the request."""
@@ -119,7 +138,7 @@ class Driver:
             refusal = "the drive has just been stopped or frozen, so the request may be an old one"
         if refusal is None:
             self.armed, self.arm_when_ready = True, False
-            self.pilot.estimator.forget_faults()
+            self.pilot.estimator.condition.forget_faults()
         return refusal
 
     def request_stop(self, now: float) -> Pair:
@@ -131,7 +150,8 @@ class Driver:
         return self._stop(now)
 
     def status(self, now: float) -> Status:
-        charge, fault = self.pilot.estimator.charge, self._fault(now, 2 * STALE_AFTER)
+        condition, fault = self.pilot.estimator.condition, self._fault(now, 2 * STALE_AFTER)
+        charge, grip = condition.rover.charge, condition.rover.grip
         values = (
             ("armed", str(self.armed).lower()),
             ("keeper", self.keeper),
@@ -150,11 +170,17 @@ class Driver:
         if charge < _SAG_WORTH_REPORTING:
             advice = "the motors are slower than when calibrated: charge the battery"
             return Status(Level.WARN, f"armed, but {advice}", values)
+        if grip < _SLIP_WORTH_REPORTING * condition.calibrated.grip:
+            advice = "the tyres slip more than when calibrated, so it drives gently: wipe them"
+            return Status(Level.WARN, f"armed, but {advice}", values)
         return Status(Level.OK, "armed", values)
 
     @property
     def _heard_at(self) -> float:
         return min(self._pose_at, self._action_at)
+
+    def _unless_held(self, commands: Pair) -> Pair | None:
+        return None if self.is_held else commands
 
     def _steer(self, now: float) -> Pair:
         """Once an input is overdue, the watchdog may soon leave the rover to coast."""
@@ -185,7 +211,8 @@ class Driver:
         if now - self._awake_at > _FROZEN_AFTER:
             self._no_arming_until = now + _FROZEN_AFTER
         self._awake_at = now
-        if self.armed and (fault := self._fault(now, DISARM_AFTER) or self.pilot.estimator.fault):
+        disobedience = self.pilot.estimator.condition.fault
+        if self.armed and (fault := self._fault(now, DISARM_AFTER) or disobedience):
             self._disarm(fault)
 
     def _disarm(self, reason: str) -> None:

@@ -16,7 +16,7 @@ from goalie_core.messages import stamp_at, write_twist
 from goalie_core.motors import Pair
 from goalie_core.node import GoalieNode
 from goalie_core.stamps import StampRepairer
-from goalie_core.wire import read_action, read_joystick, read_pose, seconds
+from goalie_core.wire import HELD, read_action, read_waiting_place, read_joystick, read_pose, seconds
 from goalie_drive.backends import Motors, SimulatedMotors
 from goalie_drive.driver import STOPPING_TIME, WATCHDOG_PERIOD, Driver
 from goalie_drive.guarded_motors import GuardedMotors
@@ -93,11 +93,12 @@ class DriveNode(GoalieNode):
         """A frame's command: for the policy's action, or for a person's if one has taken over."""
         driver, was_moving = self._driver, self._driver.moving
         if action and not driver.by_hand:
+            driver.wait_at(read_waiting_place(action))
             commands = driver.act(read_action(action), self._now())
             self._latency = time.time() - seconds(action.header.stamp)
         else:
             commands = driver.repeat_action(self._now())
-        if driver.armed or was_moving:  # otherwise it leaves the base to others
+        if (driver.armed or was_moving) and not driver.is_held:  # disarmed, it leaves the base be
             self._motors.send(commands)
         self._is_answered = True
         self._publish_applied()
@@ -119,7 +120,8 @@ class DriveNode(GoalieNode):
             self._publish_applied()
 
     def _send(self, commands: Pair) -> None:
-        self._motors.send(commands)
+        if not (self._driver.is_held and any(commands)):
+            self._motors.send(commands)
         self._publish_command(commands)
 
     def _publish_applied(self) -> None:
@@ -132,6 +134,7 @@ class DriveNode(GoalieNode):
     def _publish_command(self, commands: Pair) -> None:
         """In one form for every kind of motor, and on the poses' clock."""
         self._command.header.stamp = stamp_at(self._pose_time + (self._now() - self._pose_arrival))
+        self._command.header.frame_id = HELD if self._driver.is_held else ""
         write_twist(self._command.twist, commands, self._table)
         self._commands.publish(self._command)
 

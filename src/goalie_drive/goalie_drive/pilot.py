@@ -1,117 +1,136 @@
-"""Turning a wanted speed into motor commands that hold the line and stay off the walls."""
+"""Turning a wanted speed into motor commands that keep to the line, the limits and the walls."""
 
 import math
 
-from goalie_core.motors import Pair, Wheels, keep_coasting_off_walls, keep_off_walls
+from goalie_core.limits import (
+    coasting_distance,
+    friction_on,
+    keep_coasting_off_walls,
+    keep_off_walls,
+    within_limits,
+)
+from goalie_core.motion import Motion
+from goalie_core.motors import Pair, Wheels
+from goalie_core.response import Response, demand_of, push_of, within
 from goalie_core.table import Table
-from goalie_drive.estimator import Estimator, RoverState
+from goalie_drive.estimator import Estimator
+from goalie_drive.parking import Parking
+from goalie_drive.steering import Steering
+from goalie_drive.throttle import Throttle
 
-_STEEPEST_APPROACH = 0.3  # radians to the line
-_LINE_GAIN = 8.0  # radians for each metre off the line, at low speed
 _CREEP = 0.01  # m/s; crossing the dead band for less would only make the motors buzz
 _TOUCH = 0.05  # m/s at which meeting a wall does no harm
 _SHORTEST_COMMAND = 0.02  # seconds
-_HOME_WITHIN, _LEAVE_REST_BEYOND = 0.008, 0.025  # metres; the gap between them stops jitter
-_RECENTRING_FRACTION = 0.7  # of the top speed, which leaves some for steering
-_HOMING_TIME, _TURNING_TIME = 0.15, 0.1  # seconds to close a gap; less would amplify noise
-_LINE_DAMPING = 1.5  # keeps the line's loop slower than the heading's, so that it does not weave
-_STEERING_SPEED = 0.1  # m/s from which the rover aims fully at its line
+_GRIP_FOR_STEERING = 0.3  # at most
 
 
 class Pilot:
     def __init__(self, table: Table, speed_limit: float = math.inf) -> None:
-        motor_model = table.motor_model
-        self.estimator = Estimator(table)
-        self._wheels, self._lag = Wheels(motor_model), motor_model.lag
-        self._line, self._middle = table.field.length, table.field.width / 2
-        self._reach = table.reach
-        self._period = 1 / table.camera.fps
-        self._track = motor_model.effective_track or table.rover.wheel_track
-        self._steers = not table.rover.on_rail
-        self._top_speed = min(table.top_speed, speed_limit)
-        self._weaker_wheel = motor_model.top_speed * min(self._wheels.gains)
-        self._start_speeds = [motor_model.start_speed * gain for gain in self._wheels.gains]
+        self.estimator, self._speed_limit = Estimator(table), speed_limit
+        self._throttle = Throttle(table.motor_model.shortest_period)
+        self.line, self.reach = table.field.length, table.reach
+        self.is_held = False
+        """The last commands given are those that already stand, and must not be sent again."""
         self._owed = [0.0, 0.0]
-        self.resting = True
+        self.use_model(table)
+
+    def use_model(self, table: Table) -> None:
+        self._table, self._period = table, table.command_period
+        self._wheels, self.parking = Wheels(table.motor_model), Parking(table)
+        self._top_speed = min(table.top_speed, self._speed_limit)
+        self.estimator.use_model(table)
 
     def steer(self, speed_fraction: float | None, now: float, stop_at: float | None = None) -> Pair:
         """The (left, right) commands for a fraction of the top speed. None is 'no ball in play'.
 
         From `stop_at` on, the rover may have to coast.
         """
-        state = self.estimator.state(now)
-        if state is None:
+        if not self._throttle.is_open(now):
+            self.is_held = True
+            return self._throttle.standing
+        if (state := self.estimator.state(now)) is None:
             return self.stop(now)
-        charge = self.estimator.charge
-        top = min(self._top_speed, self._weaker_wheel * charge)
-        self.resting &= speed_fraction is None
-        speed = (
-            self._homeward(state, top)
-            if speed_fraction is None
-            else speed_fraction * self._top_speed
-        )
-        if self.resting:
-            return self.stop(now)
-        x = state.x - self._middle
-        speed = keep_off_walls(speed, x, state.speed, self._reach, top, self._lag, self._period)
-        if stop_at is not None:
-            rest_x, seconds_left = (
-                x + state.speed * self._lag,
-                max(stop_at - now, _SHORTEST_COMMAND),
-            )
-            speed = keep_coasting_off_walls(speed, rest_x, self._reach, top, seconds_left)
-        # Steering comes first: at full speed one wheel slows to make room for it.
-        veer = self.estimator.veer * speed
-        turn_rate = self._turn_rate(state, speed) - veer if self._steers else 0.0
-        spread = _within(turn_rate * self._track / 2, top / 2)
-        speed = _within(speed, top - abs(spread))
+        rover = self.estimator.rover
+        strongest = self._table.motor_model.top_speed * rover.charge * (1 - abs(rover.mismatch) / 2)
+        rover = rover._replace(top_speed=min(self._top_speed, strongest))
+        steering = Steering(state, self.line, rover, self._period)
+        if speed_fraction is None:
+            speed = self.parking.speed(state, steering.heading, rover)
+        else:
+            speed = speed_fraction * self._top_speed
+            self.parking.interrupt()
+        speed = self._off_walls(speed if self._table.rover.on_rail else steering.within_lane(speed), state, rover, now, stop_at)
+        is_idle = self.parking.is_resting and abs(state.wheels.speed) < _TOUCH
+        spread = 0.0 if is_idle else self._spread(steering, state, speed, rover)
         if abs(speed) + abs(spread) < _CREEP:
-            return self.stop(now)
-        wanted = ((speed + spread) / charge, (speed - spread) / charge)
-        commands = self._wheels.commands(*self._dithered(wanted))
-        far, near = self._wheels.speeds(*commands)
-        self.estimator.command(
-            charge * (far + near) / 2, charge * (far - near) / self._track + veer, now
-        )
-        return commands
+            speed = spread = 0.0
+        return self._issue(self._wheels.commands(*self._demands(speed, spread, state, rover)), now)
 
     def would_coast_into_wall(self, now: float) -> bool:
         state = self.estimator.state(now)
-        if state is None or abs(state.speed) < _TOUCH:
+        if state is None or abs(state.wheels.speed) < _TOUCH:
             return False
-        rest_x = state.x + state.speed * self._lag - self._middle
-        return math.copysign(1, state.speed) * rest_x > self._reach
+        return math.copysign(1, state.wheels.speed) * self._rest_x(state) > self.reach
 
     def stop(self, now: float) -> Pair:
-        self.estimator.command(0.0, 0.0, now)
-        return (0.0, 0.0)
+        return self._issue((0.0, 0.0), now, is_stop=True)
 
-    def _homeward(self, state: RoverState, top: float) -> float:
-        """Head for the middle, and once there stay put until well away from it."""
-        gap = self._middle - state.x - state.speed * self._lag
-        near_enough = max(_HOME_WITHIN, self._start_speeds[0] * self._period / 2)
-        self.resting = abs(gap) < near_enough + (_LEAVE_REST_BEYOND if self.resting else 0)
-        return _within(gap / max(3 * self._period, _HOMING_TIME), _RECENTRING_FRACTION * top)
+    def _issue(self, commands: Pair, now: float, is_stop: bool = False) -> Pair:
+        self.is_held = not self._throttle.admit(commands, now, is_stop)
+        if not self.is_held:
+            self.estimator.command(*self._wheels.demands(*commands), now)
+        return self._throttle.standing
 
-    def _turn_rate(self, state: RoverState, speed: float) -> float:
-        """Aim back at the line. Driving backwards needs the opposite heading."""
-        going = (state.speed + speed) / 2
-        response = max(2 * self._period, _TURNING_TIME)
-        gain = min(_LINE_GAIN, 1 / (_LINE_DAMPING * (self._lag + response) * max(abs(going), 1e-3)))
-        off_line = state.y + state.speed * state.heading * self._lag - self._line
-        aim = -_within(gain * off_line, _STEEPEST_APPROACH) * _within(going / _STEERING_SPEED, 1)
-        return (aim - state.heading - state.turn_rate * self._lag) / response
+    def _rest_x(self, state: Motion) -> float:
+        coasting = coasting_distance(state.wheels.demand, state.wheels.speed, self.estimator.rover)
+        return state.x + coasting - self._table.field.width / 2
 
-    def _dithered(self, speeds: Pair) -> Pair:
+    def _off_walls(
+        self, speed: float, state: Motion, rover: Response, now: float, stop_at: float | None
+    ) -> float:
+        x, wheels = state.x - self._table.field.width / 2, state.wheels
+        reach = self.reach - self._table.rover.width / 2 * abs(math.sin(state.heading))
+        speed = keep_off_walls(speed, x, reach, wheels.demand, wheels.speed, rover, self._period)
+        if stop_at is None:
+            return speed
+        left = max(stop_at - now, _SHORTEST_COMMAND)
+        return keep_coasting_off_walls(speed, self._rest_x(state), reach, rover.top_speed, left)
+
+    def _spread(self, steering: Steering, state: Motion, speed: float, rover: Response) -> float:
+        if self._table.rover.on_rail:
+            return 0.0
+        spread = steering.spread(speed) - math.copysign(self.parking.scrub, steering.heading)
+        veer = self.estimator.condition.veer * (speed + state.wheels.speed) / 2
+        return within(spread - veer * rover.track / 2, rover.top_speed / 2)
+
+    def _demands(self, speed: float, spread: float, state: Motion, rover: Response) -> Pair:
+        """Steering comes first: at the top speed or the grip, one wheel eases to make room."""
+        wheels, speed = state.wheels, within(speed, rover.top_speed - abs(spread))
+        steering = min(abs(spread - wheels.speed_spread) / rover.lag, _GRIP_FOR_STEERING * rover.grip)
+        straight = rover._replace(grip=rover.grip - steering)
+        demand = within_limits(speed, wheels.demand, wheels.speed, straight, self._period)
+        push, spread = push_of(demand, rover), spread / rover.charge
+        if self._table.motor_model.has_ramps and (speed or abs(wheels.speed) > _TOUCH):
+            # Reversing one wheel would take it through the dead zone, at the ramp's pace.
+            if abs(push) <= rover.drag:
+                return demand, demand
+            spread = within(spread, abs(push) - rover.drag)
+        if not (push or spread):
+            return 0.0, 0.0
+        net, demands = push - friction_on(wheels.speed, speed, rover), []
+        mismatch = 0 if rover.turn_integral else rover.mismatch  # a speed loop sees to it
+        for wheel, side in enumerate((1, -1)):
+            target = self._dithered(wheel, (net + side * spread) / (1 + side * mismatch / 2))
+            friction = friction_on(wheels.speed + side * wheels.speed_spread, target, rover)
+            demands.append(demand_of(target + friction, rover))
+        return demands[0], demands[1]
+
+    def _dithered(self, wheel: int, speed: float) -> float:
         """Motors that jump from rest to `start_speed` are pulsed, to go slower on average."""
-        pulsed = list(speeds)
-        for wheel, (speed, start) in enumerate(zip(speeds, self._start_speeds, strict=True)):
-            if abs(speed) < start:
-                owed = self._owed[wheel] + speed
-                pulsed[wheel] = 1.001 * start * round(_within(owed / start, 1))
-                self._owed[wheel] = owed - pulsed[wheel]
-        return pulsed[0], pulsed[1]
-
-
-def _within(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
+        start = self._table.motor_model.start_speed
+        if abs(speed) >= start:
+            return speed
+        owed = self._owed[wheel] + speed
+        pulsed = 1.001 * start * round(within(owed / start, 1))
+        self._owed[wheel] = owed - pulsed
+        return pulsed

@@ -30,7 +30,11 @@ def _arrive(situation: Situation, dynamics: Dynamics, x: Floats, deadline: Float
     horizon = np.clip(deadline, dynamics.period, dynamics.period + dynamics.lag)
     coasting = dynamics.lag * (1 - np.exp(-horizon / dynamics.lag))
     gap = x - situation.keeper_x - situation.keeper_speed * coasting
-    return np.asarray(np.clip(gap / (horizon - coasting) / dynamics.top_speed, -1, 1))
+    speed = gap / (horizon - coasting)
+    # No faster than it can brake from, unless it would then be late.
+    left = np.abs(x - situation.keeper_x)
+    most = np.sqrt(dynamics.acceleration * left) + 2 * left / np.maximum(deadline, dynamics.period)
+    return np.asarray(np.clip(np.clip(speed, -most, most) / dynamics.top_speed, -1, 1))
 
 
 BASELINES: dict[str, Script] = {

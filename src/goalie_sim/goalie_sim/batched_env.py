@@ -43,6 +43,9 @@ class BatchedEnv(Protocol):
 
     def situation(self) -> Situation: ...
 
+    def truth(self) -> tuple[Floats, Floats]:
+        """Rows of the ball's (x, y, vx, vy), and of the keeper's (x, speed)."""
+
     def step(self, speeds: Floats) -> Floats:
         """Ask each keeper for a fraction of its top speed. Gives +1 (save), -1 (goal) or 0."""
 

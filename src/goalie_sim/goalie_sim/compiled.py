@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.extending import register_jitable
 
-from goalie_core import field, motors, shot
+from goalie_core import field, limits, response, shot
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
@@ -16,9 +16,20 @@ for shared in (
     field.covered,
     field.draw_ball,
     field.draw_keeper,
-    motors.first_order_step,
-    motors.wall_limit,
-    motors.keep_off_walls,
+    limits.can_stop,
+    limits.friction_on,
+    limits.keep_off_walls,
+    limits.stopping_distance,
+    limits.within_limits,
+    response.demand_of,
+    response.first_order_step,
+    response.gripping,
+    response.push_of,
+    response.ramp,
+    response.roll,
+    response.roll_straight,
+    response.wheel_target,
+    response.within,
     shot.bounce,
     shot.outcome_of,
 ):

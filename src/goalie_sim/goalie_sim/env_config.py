@@ -12,6 +12,8 @@ from goalie_core.timing import Timing
 from goalie_sim.batched_env import BatchedEnv
 from goalie_sim.looks import LOOKS
 from goalie_sim.paper_env import PaperEnv
+from goalie_sim.randomisation import Randomisation
+from goalie_sim.shots import Shooter, table_shooter
 from goalie_sim.table_env import TableEnv
 
 TRAINING, VALIDATION, TEST = range(3)
@@ -25,6 +27,7 @@ class EnvConfig:
     look: str = "plain"
     pace: float = 1
     """A factor on the paper task's ball speeds."""
+    shooter: Shooter = table_shooter
 
     def __post_init__(self) -> None:
         if self.look not in LOOKS:
@@ -34,7 +37,7 @@ class EnvConfig:
                 "looks belong to the paper task; on a table, perception draws the field"
             )
 
-    def make(self, num_envs: int, rng: np.random.Generator, randomise: bool = False) -> BatchedEnv:
+    def make(self, num_envs: int, rng: np.random.Generator, randomisation: Randomisation | None = None) -> BatchedEnv:
         if self.table is None:
             return PaperEnv(num_envs, rng, self.look, self.pace)
-        return TableEnv(self.table, num_envs, rng, self.timing, randomise)
+        return TableEnv(self.table, num_envs, rng, self.timing, randomisation, self.shooter)

@@ -9,13 +9,15 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from goalie_core.field import ACTION_SPEEDS, FRAMES, SIZE, Picture
+from goalie_core.field import ACTION_SPEEDS, FRAMES, SIZE, Floats, Picture
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_core.timing import RECENT_STEPS, Timing
 from goalie_sim.batched_env import BatchedEnv, Observation
 from goalie_sim.env_config import EnvConfig
+from goalie_sim.randomisation import Randomisation
 from goalie_sim.reward import Shaping
+from goalie_sim.shots import Shooter, table_shooter
 
 _ZOOM = 8
 
@@ -27,7 +29,9 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
     Observations: the last four 50x50 frames, oldest first. On a table they come in a dictionary,
     as `frames`, beside `recent_speeds`, the speeds asked for in the last eight steps.
     Rewards: +1 for a save and -1 for a goal, either of which ends the episode, less the costs that
-    `Shaping` describes. `info["outcome"]` is the reward without them.
+    `Shaping` describes.
+    Info: `outcome` is +1, -1 or 0. `ball` is (x, y, vx, vy) and `keeper` is (x, speed), exactly as
+    they are in the newest frame: in metres and seconds on a table, and else in cells and steps.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
@@ -44,16 +48,20 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         *,
         look: str = "plain",
-        randomise: bool = False,
+        randomise: bool | Randomisation = False,
+        shooter: Shooter = table_shooter,
         timing: Timing | None = None,
         effort_cost: float = 0.0,
         miss_cost: float = 0.0,
+        save_reward: float = 1.0,
+        goal_reward: float = -1.0,
     ) -> None:
-        """Without a table, the paper task in that `look`. `TableEnv` describes `randomise`."""
+        """Without a table, the paper task in that `look`. `randomise=True` is the usual ranges."""
         self.num_envs, self.render_mode = num_envs, render_mode
         table = load_table(table) if isinstance(table, Path | str) else table
-        self._config, self._randomise = EnvConfig(table, timing, look), randomise
-        self._shaping = Shaping(effort_cost, miss_cost)
+        self._config = EnvConfig(table, timing, look, shooter=shooter)
+        self._randomisation = Randomisation() if randomise is True else randomise or None
+        self._shaping = Shaping(effort_cost, miss_cost, save_reward, goal_reward)
         frames = spaces.Box(0, 255, (FRAMES, SIZE, SIZE), np.uint8)
         recent = spaces.Box(-1, 1, (RECENT_STEPS,), np.float32)
         self.single_observation_space = (
@@ -72,14 +80,16 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._batch = self._config.make(self.num_envs, self.np_random, self._randomise)
+        self._batch = self._config.make(self.num_envs, self.np_random, self._randomisation)
         self._terminated = np.zeros(self.num_envs, bool)
-        if state := (options or {}).get("state"):
+        state = (options or {}).get("state") or []
+        # Another release's simulator may keep other state, and then the shots begin afresh.
+        if [each.nbytes for each in state] == [each.nbytes for each in self._arrays()]:
             for array, saved in zip(self._arrays(), state, strict=True):
                 array.view(np.uint8)[:] = saved
             self._batch.reset(self._terminated)
             self._terminated[:] = False
-        return self._observe(), {}
+        return self._observe(), self._info(np.zeros(self.num_envs, np.float32))
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         last, actions = len(ACTION_SPEEDS) - 1, np.asarray(actions)
@@ -92,12 +102,17 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         rewards = self._shaping.reward(outcomes, speed_fractions, np.abs(ball_x - keeper_x))
         self._batch.reset(self._terminated)
         self._terminated, truncated = outcomes != 0, np.zeros(self.num_envs, bool)
-        info = {"outcome": outcomes, "_outcome": playing}
+        info = self._info(outcomes) | {"_outcome": playing}
         return self._observe(), rewards, self._terminated.copy(), truncated, info
 
     def render(self) -> tuple[Any, ...]:
         large = self._newest.repeat(_ZOOM, axis=1).repeat(_ZOOM, axis=2)
         return tuple(np.stack([large] * 3, axis=-1))
+
+    def _info(self, outcomes: Floats) -> dict[str, Any]:
+        ball, keeper = self._batch.truth()
+        info = {"ball": ball, "keeper": keeper, "outcome": outcomes}
+        return info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
 
     def _arrays(self) -> list[Any]:
         return [self._terminated, *self._batch.arrays]
@@ -127,12 +142,12 @@ class GoalieEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self._envs.np_random = self.np_random
-        return _first(self._envs.reset()[0]), {}
+        observations, info = self._envs.reset()
+        return _first(observations), _first(info)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observations, rewards, terminated, _, info = self._envs.step(np.array([action]))
-        outcome = {"outcome": float(info["outcome"][0])}
-        return _first(observations), float(rewards[0]), bool(terminated[0]), False, outcome
+        return _first(observations), float(rewards[0]), bool(terminated[0]), False, _first(info)
 
     def render(self) -> Any:
         return self._envs.render()[0] if self.render_mode else None
@@ -147,7 +162,7 @@ def as_observation(observations: Any) -> Observation:
 
 def _first(observations: Any) -> Any:
     if isinstance(observations, dict):
-        return {name: batch[0] for name, batch in observations.items()}
+        return {name: batch[0] for name, batch in observations.items() if name[0] != "_"}
     return observations[0]
 
 

@@ -10,7 +10,7 @@ from goalie_core.field import Floats, Picture
 from goalie_core.table import Table
 from goalie_core.view import Point
 from goalie_sim.camera import Link, Snapshot, marker_points, simulated_view
-from goalie_sim.shooter import Shooter, draw_limbs
+from goalie_sim.arm import Arm, draw_limbs
 
 _BACKGROUNDS = 12  # fresh noise for every frame would cost more than all the rest of the simulator
 _LED_RADIUS = 0.006
@@ -46,13 +46,13 @@ class InfraredCamera:
         scene = self._empty_table()
         self._backgrounds = [self._exposed(scene * gain) for gain in self._gains.tolist()]
         self._exposure, self._hidden_frames = 0, [0, 0, 0]
-        self._shooter = Shooter(table, 0, rng)
+        self._arm = Arm(table, 0, rng)
 
     def capture(self, snapshot: Snapshot) -> Picture | None:
         """None if the frame is dropped."""
         room = self._room
         picture = self.show_lights(marker_points(snapshot.rover, self._table), snapshot.ball)
-        if room.arm and (limbs := self._shooter.limbs(snapshot)):
+        if room.arm and (limbs := self._arm.limbs(snapshot)):
             arm = np.zeros_like(picture)
             draw_limbs(arm, limbs, self.view, self._scale, (room.arm,))
             cv2.add(picture, arm, picture)

@@ -16,7 +16,7 @@ from goalie_core.health import Level, Status
 from goalie_core.messages import stamp_at, write_ball, write_image, write_pose
 from goalie_core.node import GoalieNode
 from goalie_core.scene import ObservationRenderer
-from goalie_core.wire import read_twist
+from goalie_core.wire import HELD, read_twist
 from goalie_sim.shots import draw_shots
 from goalie_sim.world import World
 
@@ -59,7 +59,7 @@ class SimulatorNode(GoalieNode):
         self.create_subscription(TwistStamped, commands, self._on_command, self.newest_only)
 
         # Compiles the physics before the clock starts.
-        draw_shots(self._table, 1, np.random.default_rng(0), randomise=False)
+        draw_shots(self._table, 1, np.random.default_rng(0))
         self._world.run_until(self._world.frame_period)
         self._started = time.monotonic() - self._world.now
         if self.lockstep:
@@ -83,7 +83,8 @@ class SimulatorNode(GoalieNode):
             world.run_until(time.monotonic() - self._started)
         elif command.header.stamp != self._image.header.stamp:
             return
-        world.command(*read_twist(command.twist, self._table))
+        if command.header.frame_id != HELD:
+            world.command(*read_twist(command.twist, self._table))
         if self.lockstep:
             self._note_reply(topics.COMMAND)
 

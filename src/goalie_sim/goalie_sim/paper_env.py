@@ -56,6 +56,10 @@ class PaperEnv:
         keeper_x = state["left_edge"] + KEEPER_WIDTH / 2
         return Situation(state["x"], state["y"], state["vx"], state["vy"], keeper_x, 0 * keeper_x)
 
+    def truth(self) -> tuple[Floats, Floats]:
+        situation = np.column_stack(self.situation())
+        return situation[:, :4], situation[:, 4:]
+
     def step(self, speeds: Floats) -> Floats:
         self.just_reset = np.zeros(self.num_envs, bool)
         return _step(self.state, self._shown, speeds, not self._look.blur)

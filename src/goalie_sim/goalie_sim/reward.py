@@ -17,8 +17,11 @@ class Shaping(NamedTuple):
     """For each step, times the square of the fraction of top speed that was asked for."""
     miss_cost: float = 0.0
     """As a shot ends, saved or not, times the distance from the keeper's middle to the ball."""
+    save_reward: float = 1.0
+    goal_reward: float = -1.0
 
     def reward(self, outcomes: Floats, speed_fractions: Floats, misses: Floats) -> Floats:
         effort = self.effort_cost * speed_fractions**2
         miss = self.miss_cost * (outcomes != 0) * np.minimum(misses, WORST_MISS)
-        return np.asarray(outcomes - (effort + miss), np.float32)
+        earned = (outcomes > 0) * self.save_reward + (outcomes < 0) * self.goal_reward
+        return np.asarray(earned - (effort + miss), np.float32)

@@ -1,85 +1,69 @@
-"""Drawing shots for a table, and the domain randomisation of training."""
+"""Drawing shots for a table: who shoots, and how."""
+
+from collections.abc import Callable
 
 import numpy as np
 
+from goalie_core.errors import GoalieError
 from goalie_core.field import Floats
 from goalie_core.shot import require_shots_to_arrive
 from goalie_core.table import Table
 from goalie_sim import physics
 from goalie_sim.compiled import Record
+from goalie_sim.randomisation import EXTRAS, Randomisation, nominal_extras
 
-EXTRAS = np.dtype(
-    [
-        ("top_speed", float),
-        ("delay", float),
-        ("noise", float),  # on each position, in cells
-        ("rested", bool),  # whether the ball lay in view before it was struck
-        ("first_motion", float),  # how much of its first frame the ball was moving
-    ]
-)
+Shooter = Callable[[Table, int, np.random.Generator], Floats]
+"""Gives that many rows of (x, y, vx, vy): where each ball is struck, and its velocity."""
 
-# Training multiplies each parameter by a factor from its range.
-SPEED_FACTORS = (0.88, 1.03)
-LAG_FACTORS = (0.8, 1.25)
-DELAY_FACTORS = (0.85, 1.15)
-FRICTION_FACTORS = (0.0, 2.0)
-ROVER_LENGTH_FACTORS = (0.8, 1.0)  # a shorter rover learns to meet the ball with room to spare
-BALL_SPEED_FACTORS = (0.85, 1.1)
-EXTRA_DELAY = (-0.005, 0.015)
-UNKNOWN_RESTITUTION = (0.7, 1.0)
-NOISE = (0.0, 0.06)
-OFF_CENTRE_FRACTION = 0.35  # of shots that come before the rover is back in the middle
-RESTED_FRACTION = 0.4  # of shots whose ball lay in view before it was struck
-FIRST_MOTION = (0.2, 1.0)  # of a frame, for which such a ball has rolled when it is first seen to
-RESTITUTION_ERROR = 0.05
-FURTHEST_START = 0.2  # of the way to the rover; a hand hides the first part of some shots
-PARKING_ERROR = (-0.02, 0.02)  # metres from the middle
+_WIDEST_ANGLE = np.pi / 4
+_MOST_REDRAWS = 500
+
+
+def table_shooter(table: Table, count: int, rng: np.random.Generator) -> Floats:
+    """From anywhere along the far end and within 45 degrees, but for the table file's habits."""
+    (slowest, fastest), radius = table.ball.speed, table.ball.diameter / 2
+    span, (place, pace, aim) = table.field.width - 2 * radius, rng.random((3, count))
+    speed, angle = slowest + pace * (fastest - slowest), (2 * aim - 1) * _WIDEST_ANGLE
+    if habits := table.simulation.habits:
+        chosen = np.searchsorted(np.cumsum([each.fraction for each in habits]), rng.random(count))
+        for number, habit in enumerate(habits):
+            its = chosen == number
+            place[its] = np.interp(place[its], (0, 1), habit.start)
+            across = (np.interp(aim[its], (0, 1), habit.aim) - place[its]) * span
+            angle[its] = np.arctan2(across, table.contact_y).clip(-_WIDEST_ANGLE, _WIDEST_ANGLE)
+    start = (radius + place * span, np.full(count, radius))
+    return np.column_stack([*start, speed * np.sin(angle), speed * np.cos(angle)])
 
 
 def draw_shots(
-    table: Table, count: int, rng: np.random.Generator, randomise: bool
+    table: Table,
+    count: int,
+    rng: np.random.Generator,
+    randomisation: Randomisation | None = None,
+    shooter: Shooter = table_shooter,
 ) -> tuple[Record, Record]:
     """Only balls that would reach the rover's line."""
     require_shots_to_arrive(table)
-    bodies, extras = _draw_balls(table, count, rng, randomise)
-    while len(short := np.flatnonzero(~physics.arriving(bodies))):
-        bodies[short], extras[short] = _draw_balls(table, len(short), rng, randomise)
-    return bodies, extras
+    bodies, extras = np.empty(count, physics.BODIES), np.empty(count, EXTRAS)
+    short = np.arange(count)
+    for _ in range(_MOST_REDRAWS):
+        drawn = _aimed(table, len(short), rng, shooter), nominal_extras(table, len(short))
+        if randomisation:
+            randomisation.vary(*drawn, table, rng)
+        bodies[short], extras[short] = drawn
+        if not len(short := short[~physics.arriving(drawn[0])]):
+            return bodies, extras
+    raise GoalieError("hardly any of the shots reach the rover: shoot faster, and towards +y")
 
 
-def _draw_balls(
-    table: Table, count: int, rng: np.random.Generator, randomise: bool
-) -> tuple[Record, Record]:
-    bodies, extras = physics.new_bodies(table, count), np.zeros(count, EXTRAS)
-    extras["top_speed"], extras["delay"] = table.top_speed, table.motor_model.delay
-    extras["noise"], extras["first_motion"] = np.mean(NOISE), 1
-    slowest, fastest = table.ball.speed
-    if randomise:
-        slowest, fastest = slowest * BALL_SPEED_FACTORS[0], fastest * BALL_SPEED_FACTORS[1]
-    physics.aim_shots(bodies, (slowest, fastest), rng)
-    if randomise:
-        _vary(bodies, extras, table, rng)
-    return bodies, extras
-
-
-def _vary(bodies: Record, extras: Record, table: Table, rng: np.random.Generator) -> None:
-    def within(bounds: tuple[float, float]) -> Floats:
-        return rng.uniform(*bounds, len(bodies))
-
-    extras["top_speed"] *= within(SPEED_FACTORS)
-    extras["delay"] = np.maximum(extras["delay"] * within(DELAY_FACTORS) + within(EXTRA_DELAY), 0)
-    extras["noise"] = within(NOISE)
-    extras["rested"] = within((0, 1)) < RESTED_FRACTION
-    extras["first_motion"] = np.where(extras["rested"], within(FIRST_MOTION), 1)
-    bodies["lag"] *= within(LAG_FACTORS)
-    bodies["friction"] *= within(FRICTION_FACTORS)
-    known = table.field.restitution
-    bodies["restitution"] = within(
-        (known - RESTITUTION_ERROR, min(known + RESTITUTION_ERROR, 1))
-        if known
-        else UNKNOWN_RESTITUTION
-    )
-    bodies["ball_y"] += within((0, 1)) ** 3 * FURTHEST_START * table.contact_y
-    off_centre = within((0, 1)) < OFF_CENTRE_FRACTION
-    bodies["x"] += np.where(off_centre, within((-table.reach, table.reach)), within(PARKING_ERROR))
-    bodies["guard"] = bodies["half_length"] * within(ROVER_LENGTH_FACTORS)
+def _aimed(table: Table, count: int, rng: np.random.Generator, shooter: Shooter) -> Record:
+    bodies, launches = physics.new_bodies(table, count), np.asarray(shooter(table, count, rng))
+    if launches.shape != (count, 4) or not np.isfinite(launches).all():
+        raise GoalieError(f"the shooter must give {count} rows of four numbers: x, y, vx and vy")
+    bodies["ball_x"], bodies["ball_y"], bodies["ball_vx"], bodies["ball_vy"] = launches.T
+    if table.ball.flicked:
+        slides = rng.random(count) < table.ball.flicked
+        bodies["skid_x"], bodies["skid_y"] = slides * launches.T[2:]
+    if table.ball.spin:
+        bodies["spin"] = rng.uniform(-table.ball.spin, table.ball.spin, count)
+    return bodies

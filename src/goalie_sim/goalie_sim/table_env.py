@@ -7,43 +7,35 @@ perfect; its wall limit is the drive's own code.
 
 import copy
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goalie_core.field import Floats
-from goalie_core.motors import keep_off_walls
+from goalie_core.limits import keep_off_walls, within_limits
+from goalie_core.shot import STILL
 from goalie_core.situation import Dynamics, Situation
 from goalie_core.table import Table
 from goalie_core.timing import Lookback, Timing
 from goalie_sim import physics
 from goalie_sim.batched_env import BALL_X, BALL_Y, KEEPER_X, BatchedEnv, Mask, Observation, draw
 from goalie_sim.compiled import Record, compiled
-from goalie_sim.shots import draw_shots
+from goalie_sim.randomisation import Randomisation
+from goalie_sim.shots import Shooter, draw_shots, table_shooter
 
-_ASKED = 3  # a history entry's last part: the speed that was asked for up to that frame
+# A history entry's last parts: the speed that the policy asked for up to that frame, and the one
+# that the drive went by. They differ before the shot.
+_ASKED, _DRIVEN, _PARTS = 3, 4, 5
 _SHOTS_DRAWN_AT_ONCE = 4096
-
-
-def dynamics_of(table: Table) -> Dynamics:
-    return Dynamics(
-        width=table.field.width,
-        contact_y=table.contact_y,
-        ball_radius=table.ball.diameter / 2,
-        top_speed=table.top_speed,
-        period=1 / table.camera.fps,
-        lag=table.motor_model.lag,
-        delay=table.motor_model.delay,
-        restitution=table.field.likely_restitution,
-        friction=physics.friction_of(table),
-    )
+_SLOWEST_ARRIVAL = 1.5 * STILL
 
 
 class TableEnv:
     """A step is one camera frame, as in play.
 
-    With `randomise`, as in training, a step is the policy's step period, and each shot draws its
+    With a `randomisation`, as in training, a step is the policy's step period, and each shot draws its
     own parameters from around the table's.
     """
 
@@ -53,18 +45,22 @@ class TableEnv:
         num_envs: int,
         rng: np.random.Generator,
         timing: Timing | None = None,
-        randomise: bool = False,
+        randomisation: Randomisation | None = None,
+        shooter: Shooter = table_shooter,
     ) -> None:
-        self.num_envs, self.dynamics = num_envs, dynamics_of(table)
+        self.num_envs, self.dynamics = num_envs, Dynamics.of(table)
         self.env_ids, self.just_reset = np.arange(num_envs), np.ones(num_envs, bool)
-        self._table, self._rng, self._randomise = table, rng, randomise
+        self._table, self._rng = table, rng
+        self._draw = partial(draw_shots, table, rng=rng, randomisation=randomisation, shooter=shooter)
         timing, fps = timing or Timing.for_table(table), table.camera.fps
-        self._frames_a_step = max(1, round(timing.step_period * fps)) if randomise else 1
-        longest_delay = 2 * self.dynamics.delay + 0.1  # more than randomisation can make it
+        self._frames_a_step = max(1, round(timing.step_period * fps)) if randomisation else 1
+        varied = randomisation or Randomisation()
+        longest_delay = self.dynamics.delay * max(*varied.delay, 1) + max(*varied.extra_delay, 0)
+        longest_delay += table.motor_model.jitter
         entries = math.ceil(max(timing.span, longest_delay) * fps) + self._frames_a_step + 2
-        self._history = np.zeros((num_envs, entries, 4))
+        self._history = np.zeros((num_envs, entries, _PARTS))
         self._lookback = Lookback(np.arange(entries) / fps, timing)
-        self.bodies, self.extras = draw_shots(table, num_envs, rng, randomise)
+        self.bodies, self.extras = self._draw(num_envs)
         self._spare_bodies, self._spare_extras = self.bodies[:0], self.extras[:0]
         _begin(self.bodies, self.extras, self._history, np.arange(num_envs), self.dynamics.period)
 
@@ -87,7 +83,11 @@ class TableEnv:
         ahead = self.bodies.copy()
         _run_pending_commands(ahead, self.extras, self._history, self.dynamics.period)
         ball = (self.bodies[f"ball_{part}"] for part in ("x", "y", "vx", "vy"))
-        return Situation._make([*ball, ahead["x"], ahead["far_speed"]])
+        return Situation._make([*ball, ahead["x"], ahead["speed"]])
+
+    def truth(self) -> tuple[Floats, Floats]:
+        ball = np.column_stack([self.bodies[name] for name in physics.LAUNCH[:4]])
+        return ball, np.column_stack([self.bodies["x"], self.bodies["speed"]])
 
     def step(self, speeds: Floats) -> Floats:
         frames, period = self._frames_a_step, self.dynamics.period
@@ -112,10 +112,7 @@ class TableEnv:
         chosen, self.just_reset = np.flatnonzero(mask), self.just_reset | mask
         count = len(chosen)
         if len(self._spare_bodies) < count:
-            spares = draw_shots(
-                self._table, count + _SHOTS_DRAWN_AT_ONCE, self._rng, self._randomise
-            )
-            self._spare_bodies, self._spare_extras = spares
+            self._spare_bodies, self._spare_extras = self._draw(count + _SHOTS_DRAWN_AT_ONCE)
         _replace(self.bodies, chosen, self._spare_bodies)
         _replace(self.extras, chosen, self._spare_extras)
         self._spare_bodies = self._spare_bodies[count:]
@@ -134,13 +131,14 @@ def _begin(bodies: Record, extras: Record, history: Floats, chosen: Record, peri
     """A policy first acts on the first frame that shows the ball moving."""
     for index in chosen:
         body, extra, past = bodies[index], extras[index], history[index]
+        body.mismatch, homing = 0.0, body.speed / body.top_speed
         for age in range(len(past) - 1):
             entry = past[-2 - age]
-            _note(entry, body, 0.0)
-            entry[KEEPER_X] -= body.far_speed * age * period
+            _note(entry, body, 0.0, homing)
+            entry[KEEPER_X] -= body.speed * age * period
             entry[BALL_X] = body.ball_x if extra.rested or age == 0 else np.nan
-        physics.advance(body, 0.0, 0.0, period * extra.first_motion)
-        _note(past[-1], body, 0.0)
+        physics.advance(body, body.demand, body.demand, period * extra.first_motion)
+        _note(past[-1], body, 0.0, homing)
 
 
 @compiled
@@ -151,15 +149,15 @@ def _step(
     for index in range(len(bodies)):
         body, extra, past = bodies[index], extras[index], history[index]
         late, values = extra.delay / period, past.reshape(-1)
-        for value in range(len(values) - 4 * frames):  # the oldest entries make room
-            values[value] = values[value + 4 * frames]
+        for value in range(len(values) - _PARTS * frames):  # the oldest entries make room
+            values[value] = values[value + _PARTS * frames]
         for entry in range(len(past) - frames, len(past)):
-            past[entry, _ASKED] = speeds[index]
+            past[entry, _DRIVEN] = speeds[index]
             if not outcomes[index]:
-                _obey(body, extra, past[entry - int(late) - 1, _ASKED], period, late % 1)
-                _obey(body, extra, past[entry - int(late), _ASKED], period, 1 - late % 1)
+                _obey(body, extra, past[entry - int(late) - 1, _DRIVEN], period, late % 1)
+                _obey(body, extra, past[entry - int(late), _DRIVEN], period, 1 - late % 1)
                 outcomes[index] = physics.outcome(body)
-            _note(past[entry], body, speeds[index])
+            _note(past[entry], body, speeds[index], speeds[index])
     return outcomes
 
 
@@ -169,20 +167,21 @@ def _run_pending_commands(bodies: Record, extras: Record, history: Floats, perio
         body, extra, past = bodies[index], extras[index], history[index]
         late = extra.delay / period
         for age in range(int(late), -1, -1):
-            _obey(body, extra, past[-1 - age, _ASKED], period, min(late - age, 1.0))
+            _obey(body, extra, past[-1 - age, _DRIVEN], period, min(late - age, 1.0))
 
 
 @compiled
 def _obey(body: Record, extra: Record, speed_fraction: float, period: float, part: float) -> None:
-    middle, top = body.width / 2, extra.top_speed
-    reach = middle - body.half_length
-    target = keep_off_walls(
-        speed_fraction * top, body.x - middle, body.far_speed, reach, top, body.lag, period
-    )
-    physics.advance(body, target, target, period * part)
+    middle, held = body.width / 2, extra.command_period
+    x, reach, target = body.x - middle, middle - body.half_length, speed_fraction * body.top_speed
+    target = keep_off_walls(target, x, reach, body.demand, body.speed, body, held)
+    demand = within_limits(target, body.demand, body.speed, body, held)
+    physics.advance(body, demand, demand, period * part)
+    if body.since_touch < 0:  # only balls that arrive are drawn, and rounding must not stop one
+        body.ball_vy = max(body.ball_vy, _SLOWEST_ARRIVAL)
 
 
 @compiled
-def _note(entry: Floats, body: Record, asked: float) -> None:
+def _note(entry: Floats, body: Record, asked: float, driven: float) -> None:
     entry[KEEPER_X], entry[BALL_X], entry[BALL_Y] = body.x, body.ball_x, body.ball_y
-    entry[_ASKED] = asked
+    entry[_ASKED], entry[_DRIVEN] = asked, driven

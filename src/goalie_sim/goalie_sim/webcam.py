@@ -13,7 +13,7 @@ from goalie_core.table import Table
 from goalie_core.view import Point
 from goalie_sim.camera import Snapshot, marker_points, simulated_view
 from goalie_sim.room import Room, empty_table
-from goalie_sim.shooter import Limb, Shooter, draw_limbs
+from goalie_sim.arm import Limb, Arm, draw_limbs
 
 _SHADOW_OFFSET = np.array([0.012, 0.009])  # metres, for something as tall as the ball
 _ARM_SHADOW_LENGTH = 5  # times that
@@ -42,13 +42,13 @@ class Webcam:
         noise = room.noise * rng.standard_normal((height + _NOISE_ROWS, width, 3), np.float32)
         self._noise = (noise + _NOISE_MIDDLE).clip(0, 255).round().astype(np.uint8)
         self._noise_row = 0
-        self._shooter = Shooter(table, room.stick_fraction, rng)
+        self._arm = Arm(table, room.stick_fraction, rng)
 
     def capture(self, snapshot: Snapshot) -> Picture | None:
         """In BGR, or None if the frame is dropped."""
         picture = self._empty.copy()
         self._draw_rover(picture, snapshot)
-        if limbs := self._shooter.limbs(snapshot):
+        if limbs := self._arm.limbs(snapshot):
             self._draw_arm(picture, limbs)
         if snapshot.ball is not None:
             self._draw_ball(picture, snapshot.ball, snapshot.ball_velocity)

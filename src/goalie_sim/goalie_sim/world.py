@@ -5,18 +5,22 @@ No controller can tell that from a late camera.
 """
 
 import math
-from collections import deque
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
+from goalie_core.errors import require_extra
 from goalie_core.field import Picture
-from goalie_core.motors import Pair, Wheels
+from goalie_core.motors import Pair
 from goalie_core.scene import Outcome, Pose
 from goalie_core.shot import SAVE, UNDECIDED, objection_to_drag
 from goalie_core.table import Table
 from goalie_core.view import Point
 from goalie_sim import physics
 from goalie_sim.camera import Snapshot
+from goalie_sim.compiled import Record
+from goalie_sim.planar_engine import PlanarEngine
 from goalie_sim.infrared_camera import Darkroom, InfraredCamera
 from goalie_sim.room import Room
 from goalie_sim.shots import draw_shots
@@ -26,6 +30,7 @@ PAUSE = 1.0
 """Seconds from one ball's leaving the table to the next shot."""
 _REST = 0.3  # every other ball is put down this long before it is struck
 _PERSONS_TURN = 8.0  # after a person's shot, before the simulator shoots again
+_LONGEST_STEP = 0.02
 _ROLL_ON = 0.4  # after its outcome, before the ball is picked up
 
 
@@ -36,26 +41,49 @@ def camera_over(
     return Webcam(table, room, rng) if isinstance(room, Room) else InfraredCamera(table, room, rng)
 
 
+class Engine(Protocol):
+    """What moves the rover and the ball. It keeps the world's `body` up to date."""
+
+    def command(self, commands: Pair, now: float) -> None: ...
+
+    def run(self, now: float, until: float) -> None: ...
+
+    def take_ball(self) -> None:
+        """The ball has been struck, or put down to lie still, or picked up, as `body` says."""
+
+
 class World:
-    def __init__(self, table: Table, seed: int = 0, room: Room | Darkroom | None = None) -> None:
-        self._table, self._wheels = table, Wheels(table.motor_model)
+    def __init__(
+        self,
+        table: Table,
+        seed: int = 0,
+        room: Room | Darkroom | None = None,
+        engine: str = "planar",
+    ) -> None:
+        self.table, self._room, self._seed = table, room, seed
         # The shots have their own generator, so every keeper meets the same ones.
         self._shot_rng = np.random.default_rng([seed, 0])
-        self.camera = camera_over(table, room, np.random.default_rng([seed, 1]))
         self.body = physics.new_bodies(table, 1)[0]
+        self.engine: Engine = PlanarEngine(table, self.body)
+        if engine == "mujoco":
+            require_extra("mujoco")
+            from goalie_sim.contact.engine import MujocoEngine, with_ball_play
+
+            self.table = with_ball_play(table)
+            self.engine = MujocoEngine(table, self.body, np.random.default_rng([seed, 2]))
         self.now, self.frame_period = 0.0, 1 / table.camera.fps
-        self.charge = 1.0
-        """The fraction of their speed that the battery gives the motors."""
         self._shots_left: float = 0
         self.outcomes: list[Outcome] = []
-        self._targets: Pair = (0.0, 0.0)
-        self._pending: deque[tuple[float, Pair]] = deque()
-        self._launch: Point | None = None
+        self._launch: Record | None = None
         self._drag: tuple[Point, Point] | None = None
         self._decided = False
         self._struck = 0
         self._wait_until = self._yield_until = 0.0
         self._picked_up_at = -math.inf
+
+    @cached_property
+    def camera(self) -> Webcam | InfraredCamera:
+        return camera_over(self.table, self._room, np.random.default_rng([self._seed, 1]))
 
     @property
     def rover(self) -> Pose:
@@ -77,27 +105,22 @@ class World:
 
     def strike(self, start: Point, end: Point) -> None:
         """A person's shot from `start` towards `end`. It waits for any ball that is in play."""
-        if objection_to_drag(self._table, start, end) is None:
+        if objection_to_drag(self.table, start, end) is None:
             self._drag = (start, end)
 
     def command(self, left: float, right: float) -> None:
-        far, near = self._wheels.speeds(left, right)
-        targets = (far * self.charge, near * self.charge)
-        self._pending.append((self.now + self._table.motor_model.delay, targets))
+        self.engine.command((left, right), self.now)
 
     def run_until(self, time: float) -> None:
         while self.now < time:
-            while self._pending and self._pending[0][0] <= self.now:
-                _, self._targets = self._pending.popleft()
-            until = min(time, self.now + 0.02, self._pending[0][0] if self._pending else time)
-            physics.advance(self.body, *self._targets, until - self.now)
+            until = min(time, self.now + _LONGEST_STEP)
+            self.engine.run(self.now, until)
             self.now = until
             self._tend_ball()
 
     def capture(self) -> Picture | None:
-        body = self.body
-        speed = float(body["far_speed"] + body["near_speed"]) / 2
-        velocity = (float(body["ball_vx"]), float(body["ball_vy"]))
+        speed = float(self.body["speed"])
+        velocity = (float(self.body["ball_vx"]), float(self.body["ball_vy"]))
         return self.camera.capture(Snapshot(self.now, self.rover, self.ball, speed, velocity))
 
     def _tend_ball(self) -> None:
@@ -107,12 +130,13 @@ class World:
         if self.now < self._wait_until:
             return
         if self._launch is not None:
-            (self.body["ball_vx"], self.body["ball_vy"]), self._launch = self._launch, None
+            self._set_ball(self._launch, struck=True)
         elif self.ball is None:
             if self._shots_left > 0 and self.now > self._yield_until and not self._drag:
                 self._put_ball_down()
         elif self._decided:
             self.body["ball_x"], self.body["ball_y"], self._decided = math.nan, 0, False
+            self.engine.take_ball()
             self._picked_up_at = self.now
             self._wait_until = self.now + PAUSE - (_REST if self._struck % 2 else 0)
         elif (result := physics.outcome(self.body)) or physics.stopped(self.body):
@@ -123,22 +147,28 @@ class World:
 
     def _put_down_for(self, start: Point, end: Point) -> None:
         """A drag of half the field is the fastest shot."""
-        (slowest, fastest), body = self._table.ball.speed, self.body
-        drag, radius = math.dist(start, end), self._table.ball.diameter / 2
-        speed = min(max(2 * drag / self._table.field.length * fastest, slowest), fastest)
-        body["ball_x"] = min(max(start[0], radius), self._table.field.width - radius)
-        body["ball_y"], body["since_touch"] = max(start[1], radius), physics.UNTOUCHED
-        body["ball_vx"] = body["ball_vy"] = 0
-        self._launch = ((end[0] - start[0]) * speed / drag, (end[1] - start[1]) * speed / drag)
+        table, [shot] = self.table, physics.new_bodies(self.table, 1)
+        (slowest, fastest), radius = table.ball.speed, table.ball.diameter / 2
+        drag = math.dist(start, end)
+        speed = min(max(2 * drag / table.field.length * fastest, slowest), fastest)
+        shot["ball_x"] = min(max(start[0], radius), table.field.width - radius)
+        shot["ball_y"] = max(start[1], radius)
+        shot["ball_vx"], shot["ball_vy"] = np.subtract(end, start) * speed / drag
+        self._set_ball(shot, struck=False)
         self._drag, self._decided = None, False
         self._wait_until, self._yield_until = self.now + _REST, self.now + _PERSONS_TURN
 
     def _put_ball_down(self) -> None:
-        [shot], _ = draw_shots(self._table, 1, self._shot_rng, randomise=False)
-        for part in ("ball_x", "ball_y", "ball_vx", "ball_vy", "since_touch"):
+        [shot], _ = draw_shots(self.table, 1, self._shot_rng)
+        lies_for = self.table.simulation.ball_lies_for
+        lies_for = _REST * (self._struck % 2) if lies_for is None else lies_for
+        self._set_ball(shot, struck=not lies_for)
+        self._wait_until, self._struck = self.now + lies_for, self._struck + 1
+
+    def _set_ball(self, shot: Record, struck: bool) -> None:
+        for part in physics.LAUNCH:
             self.body[part] = shot[part]
-        if self._struck % 2:
-            self._launch = (float(self.body["ball_vx"]), float(self.body["ball_vy"]))
+        if not struck:
             self.body["ball_vx"] = self.body["ball_vy"] = 0
-            self._wait_until = self.now + _REST
-        self._struck += 1
+        self._launch = None if struck else shot
+        self.engine.take_ball()

@@ -26,7 +26,7 @@ class Limb(NamedTuple):
     is_stick: bool = False
 
 
-class Shooter:
+class Arm:
     """Stands behind each ball, follows through, and reaches over the table between shots."""
 
     def __init__(self, table: Table, stick_fraction: float, rng: np.random.Generator) -> None:
@@ -50,13 +50,13 @@ class Shooter:
         x, y = self._aim
         if ball is None:
             fraction = (now - self._began) / _REACHING_TIME
-            return self._arm((x, y * math.sin(math.pi * fraction))) if fraction < 1 else []
+            return self._reaching_to((x, y * math.sin(math.pi * fraction))) if fraction < 1 else []
         if not any(snapshot.ball_velocity) and ball[1] < y + 2 * self._radius + _FINGER:
             self._began = now - 1e-6  # the ball has yet to be struck
         fraction = (now - self._began) / _FOLLOW_THROUGH_TIME
-        return self._arm((x, y + 0.15 * fraction * (1 - 2 * fraction))) if fraction < 1 else []
+        return self._reaching_to((x, y + 0.15 * fraction * (1 - 2 * fraction))) if fraction < 1 else []
 
-    def _arm(self, tip: Point) -> list[Limb]:
+    def _reaching_to(self, tip: Point) -> list[Limb]:
         cos, sin = math.cos(self._lean), math.sin(self._lean)
         held = _STICK_LENGTH * self._with_stick
 

@@ -1,0 +1,57 @@
+"""Holding the line while the rover drives, and squaring up to it at rest."""
+
+import math
+
+from goalie_core.motion import Motion
+from goalie_core.response import Response, within
+
+_STEEPEST_APPROACH = 0.3  # radians to the line
+_LINE_GAIN = 8.0  # radians for each metre off the line, at low speed
+_TURNING_TIME = 0.1  # seconds to close a gap; less would amplify noise
+_LINE_DAMPING = 1.5  # keeps the line's loop slower than the heading's, so that it does not weave
+_STEERING_SPEED = 0.1  # m/s from which the rover aims fully at its line
+_USUAL_TURN = 0.1  # radians
+_JITTERS_TO_TURN = 2.0  # a turn that takes this many is not much changed by one late command
+_MOST_LEAD = 3.0  # times that a long rover's turning lag may be shortened, by pushing harder
+_LANE = 0.035  # metres either side of the line
+_LEAST_ROOM = 0.006  # metres that a rover outside the lane may drift while it turns back
+_SIDEWAYS = 0.7  # radians to the line, from which it only turns
+
+
+class Steering:
+    """For one moment."""
+
+    def __init__(self, state: Motion, line: float, rover: Response, period: float) -> None:
+        self._state, self._rover = state, rover
+        self._response = max(2 * period, _TURNING_TIME) + _JITTERS_TO_TURN * rover.jitter
+        self._lag = max(min(rover.turn_lag, self._response), rover.turn_lag / _MOST_LEAD)
+        self._turning = 2 * rover.spread_acceleration / rover.track
+        self._sluggishness = self._lag + self._response + math.sqrt(_USUAL_TURN / self._turning)
+        self._turn_rate = rate = 2 * state.wheels.speed_spread / rover.track
+        self._off_line = state.y + state.wheels.speed * state.heading * self._lag - line
+        self.heading = state.heading + rate * (self._lag + abs(rate) / (2 * self._turning))
+        """The one that it comes to if it straightens up now."""
+        if rover.turn_integral:  # the base sees to it that the rover turns as far as it was asked
+            steady = -rover.mismatch * state.wheels.speed / (2 * rover.turn_integral)
+            owed = 2 * (state.wheels.shortfall - steady) / rover.track
+            asked = 2 * state.wheels.demand_spread / rover.track
+            self.heading = state.heading + owed + asked * abs(asked) / (2 * self._turning)
+            self._lag = rover.turn_lag
+
+    def within_lane(self, speed: float) -> float:
+        """A rover that has been knocked askew goes only as fast as it can turn back."""
+        if abs(self.heading) > _SIDEWAYS:
+            return 0.0
+        drift = self.heading * speed * self._sluggishness
+        room = max(_LANE - math.copysign(1, drift) * self._off_line, _LEAST_ROOM)
+        return speed * room / abs(drift) if abs(drift) > room else speed
+
+    def spread(self, target_speed: float) -> float:
+        """Of the wheels' speeds, to aim back at the line. Backwards needs the other heading."""
+        going = (self._state.wheels.speed + target_speed) / 2
+        gain = min(_LINE_GAIN, 1 / (_LINE_DAMPING * self._sluggishness * max(abs(going), 1e-3)))
+        aim = -within(gain * self._off_line, _STEEPEST_APPROACH) * within(going / _STEERING_SPEED, 1)
+        error = aim - self.heading
+        wanted = within(error / self._response, math.sqrt(self._turning * abs(error)))
+        rate = self._turn_rate + (wanted - self._turn_rate) * self._rover.turn_lag / self._lag
+        return rate * self._rover.track / 2
