@@ -85,6 +85,18 @@ def fit_turning(windows: Windows, guess: MotorModel, is_a_base: bool, either_sid
     return _model(_select(windows, guess, _TURN, _TURNING, extras), guess)
 
 
+def refit_straight(windows: Windows, known: MotorModel) -> MotorModel:
+    """From play, which stays within the known limits and so can only show a tighter grip."""
+    start, names = _values(known), _STRAIGHT
+    best = _fit(windows, known, _TRAVEL, start, names)
+    slipping = best.values | {"grip": 0.4, "lag": known.lag, "top_speed": known.top_speed}
+    slipped = _fit(windows, known, _TRAVEL, slipping, [*names, "grip"])
+    is_tighter = slipped.values["grip"] > start["grip"] and slipped.cost < _WORTH_KEEPING * best.cost
+    return _model((slipped if is_tighter else best).values, known).model_copy(
+        update=known.model_dump(include={"effective_track", "turn_lag"})
+    )
+
+
 def jitter_of(windows: Windows, model: MotorModel) -> float:
     """An answer that is some time late errs by that time's worth of the change in speed."""
     travel, _, change = windows.modelled(model).T

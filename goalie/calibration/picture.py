@@ -1,5 +1,6 @@
 """A picture of what calibration found, for a person to check."""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -7,24 +8,24 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
+from goalie.calibration.reach import describe_limits
 from goalie.calibration.steps import Calibration
+from goalie.calibration.trace import WINDOW
 from goalie_core.colours import bgr_of, hex_of
 from goalie_core.files import draft_of
 from goalie_core.images import size_of
-from goalie_core.motors import ACTION_FRACTIONS, Wheels
 from goalie_core.view import field_outline, view_of
-from goalie_drive.fitting import modelled_travel
+
+_SMOOTHING = 0.06  # seconds either side, over which a rate is taken
 
 
 def draw_calibration(found: Calibration, path: Path) -> None:
     figure = Figure(figsize=(13, 7), layout="constrained")
-    axes = figure.subplot_mosaic("CS;CR", width_ratios=[2, 1])
+    axes = figure.subplot_mosaic("CS;CR", width_ratios=[3, 2])
     _camera(axes["C"], found)
-    _speeds(axes["S"], found)
-    _responses(axes["R"], found)
-    axes["C"].legend(loc="upper center", bbox_to_anchor=(0.5, -0.04), ncol=4)  # hides no corner
-    axes["S"].legend(loc="upper left")
-    axes["R"].legend(loc="lower right")
+    _check(axes["S"], axes["R"], found)
+    axes["C"].legend(loc="upper center", bbox_to_anchor=(0.5, -0.04), ncol=3)  # hides no corner
+    axes["R"].legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncol=2)
     with draft_of(path) as draft:
         figure.savefig(draft, dpi=90)
 
@@ -35,7 +36,7 @@ def _camera(axes: Any, found: Calibration) -> None:
     axes.imshow(picture[..., ::-1] if picture.ndim == 3 else picture, "gray", vmin=0, vmax=255)
     outline = view.to_pixels(field_outline(table))
     axes.plot(*outline.T, color="tab:green", linewidth=1, label="walls and the rover's line")
-    path = view.to_pixels([pose[:2] for pose in found.path], table.rover.marker_height)
+    path = view.to_pixels(found.check.trace.poses[:, 1:3], table.rover.marker_height)
     axes.plot(*path.T, color="tab:cyan", linewidth=1, label="the rover's path")
     for name, pixel in table.camera.corners or ():
         axes.annotate(
@@ -55,35 +56,17 @@ def _camera(axes: Any, found: Calibration) -> None:
         axes.plot([], [], "o", color=swatch, mec="grey", ms=10, label=f"{name}: {colour}")
 
 
-def _speeds(axes: Any, found: Calibration) -> None:
-    motor_model = found.table.motor_model
-    wheels, commands = Wheels(motor_model), np.linspace(0, 1, 200).tolist()
-    speeds = [np.mean(np.abs(wheels.speeds(command, command))) for command in commands]
-    axes.plot(commands, speeds, label="fitted")
-    axes.plot(
-        *np.transpose([(pulse.level, pulse.speed) for pulse in found.pulses]), ".", label="pulses"
-    )
-    actions = np.maximum(
-        motor_model.top_speed * np.array(ACTION_FRACTIONS), motor_model.start_speed
-    )
-    axes.plot(motor_model.action_commands, actions, "s", fillstyle="none", label="actions")
-    axes.set(title=f"Dead band {motor_model.dead_band:.0%}", xlabel="command", ylabel="speed (m/s)")
-
-
-def _responses(axes: Any, found: Calibration) -> None:
-    motor_model, pulse = (
-        found.table.motor_model,
-        max(found.pulses, key=lambda pulse: abs(pulse.travel)),
-    )
-    times = np.linspace(0, pulse.trace[-1, 0], 200)
-    axes.plot(
-        times,
-        np.abs(modelled_travel(times, pulse, motor_model.lag, motor_model.delay)),
-        label="fitted",
-    )
-    axes.plot(pulse.trace[:, 0], np.abs(pulse.trace[:, 1]), ".", label="seen")
-    axes.axvspan(0, pulse.duration, color="grey", alpha=0.15, label="commanded")
-    title = (
-        f"One pulse: delay {1000 * motor_model.delay:.0f} ms, lag {1000 * motor_model.lag:.0f} ms"
-    )
-    axes.set(title=title, xlabel="seconds", ylabel="travel (m)")
+def _check(speed_axes: Any, turn_axes: Any, found: Calibration) -> None:
+    """The model goes by the commands alone, on motion that it was not fitted to."""
+    table, (trace, error) = found.table, found.check
+    times, _, _, heading = trace.poses.T
+    modelled = trace.modelled(table, table.motor_model, times)
+    for axes, column, seen in ((speed_axes, 0, trace.travel), (turn_axes, 1, heading)):
+        for values, style, label in ((seen, ".", "seen"), (modelled[:, column], "-", "the model")):
+            before, after = (np.interp(times + way * _SMOOTHING, times, values) for way in (-1, 1))
+            rate = (after - before) / (2 * _SMOOTHING)
+            axes.plot(times - times[0], rate, style, markersize=3, label=label)
+    title = f"New motion: {WINDOW} s ahead, the model is within {1000 * error:.0f} mm"
+    speed_axes.set(title=title, ylabel="speed (m/s)")
+    limits = textwrap.fill(f"Limits: {describe_limits(table)}", 55)
+    turn_axes.set(title=limits, xlabel="seconds", ylabel="turn rate (rad/s)")

@@ -1,59 +1,69 @@
 """Refitting a table's parameters from recordings of play."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from goalie.bags.recording import Recording, Shot
+from goalie.bags.recording import Recording
+from goalie.calibration.ball_play import ball_keys
+from goalie.calibration.fitting import held_to, jitter_of, refit_straight, rounded
+from goalie.calibration.trace import Trace, Windows
 from goalie_core.errors import GoalieError
-from goalie_core.field import Floats
-from goalie_core.motors import ACTION_FRACTIONS, Wheels
-from goalie_core.table import Table
-from goalie_drive.fitting import TICK, fit_response
+from goalie_core.table import MotorModel, Table
+from goalie_policy.approach import free_flight
+
+Changes = dict[str, dict[str, Any]]
 
 FEWEST_SHOTS = 10
-_WINDOW_FRAMES = 3
-_MOST_WINDOWS, _FEWEST_WINDOWS = 3000, 50
-_LEAST_TRAVEL = 0.002  # metres in a window; less is the camera's noise
-_NEAR_WALL = 0.01  # metres; there the wall may be what stops the rover
-_WORST_ERROR, _LEAST_GAIN = 0.5, 0.1  # of the travel and the speed; worse is some other rover
-_FEWEST_POINTS, _FEWEST_BOUNCES = 5, 4
-_BEFORE_CONTACT = 0.97  # of the way to the rover
-_BOUNCE_ZONE = 0.15  # of the field's width; a turn further from a wall is noise
-_SHALLOWEST_BOUNCE = 0.2  # sideways over forwards; noise swamps the ratio of smaller slopes
-_TYPICAL_SLOPE = 0.6  # for a shot that met a wall before its slope could be read
-_TAIL = 5  # per cent of the shots at each end of the speeds, which may be misread
+_FEWEST_POINTS, _FEWEST_WINDOWS = 5, 50
+_WORST_ERROR = 0.5  # of the travel; worse is some other rover
+_FITTED_PART = 0.7  # of the play; the rest judges the fit
+_CLEARLY_BETTER = 0.85  # of the old model's error
 
 
-def refit(table: Table, recordings: Sequence[Recording]) -> dict[str, dict[str, Any]]:
+def refit(table: Table, recordings: Sequence[Recording]) -> Changes:
     """The keys of the table file that the recordings can speak for."""
-    tracks = [
-        track
-        for each in recordings
-        for shot in each.shots
-        if len(track := _track(shot, table)) >= _FEWEST_POINTS
-    ]
+    trace = Trace.joined([each.trace for each in recordings])
+    changes = refit_ball(table, recordings)
+    return changes | {"motors": {"measured": _keys(table, _motors(table, trace))}}
+
+
+def refit_ball(table: Table, recordings: Sequence[Recording]) -> Changes:
+    flights = (free_flight(shot.samples, table) for each in recordings for shot in each.shots)
+    tracks = [np.array(flight) for flight in flights if len(flight) >= _FEWEST_POINTS]
     if len(tracks) < FEWEST_SHOTS:
         raise GoalieError(
             f"the recordings hold {len(tracks)} shots, and learning needs {FEWEST_SHOTS}"
         )
-    return _ball_and_walls(table, tracks) | {"motors": {"measured": _motors(table, recordings)}}
+    return ball_keys(table, tracks)
+
+
+def better_motors(table: Table, trace: Trace, current: MotorModel) -> dict[str, Any] | None:
+    """A model from the older play, if it foretells the newer clearly better than `current` does."""
+    split = float(np.quantile(trace.poses[:, 0], _FITTED_PART))
+    fitted, newer = _motors(table, trace.between(-np.inf, split)), _windows(table, trace.between(split))
+    new, old = (np.abs(newer.errors(model)[:, 0]).sum() for model in (fitted, current))
+    return _keys(table, fitted) if new < _CLEARLY_BETTER * old else None
 
 
 def differences(old: Table, new: Table) -> list[str]:
     def parameters(table: Table) -> dict[str, float | None]:
-        motors = table.motor_model
+        motors, (right, down) = table.motor_model, table.field.slope or (None, None)
         return {
             "top speed (m/s)": motors.top_speed,
             "dead band": motors.dead_band,
             "lag (s)": motors.lag,
             "delay (s)": motors.delay,
+            "grip (m/s^2)": motors.grip,
             "slowest shot (m/s)": table.ball.speed[0],
             "fastest shot (m/s)": table.ball.speed[1],
             "wall restitution": table.field.restitution,
             "friction (m/s^2)": table.field.friction,
+            "slope right (deg)": right,
+            "slope down (deg)": down,
+            "spin (rad/s)": table.ball.spin,
+            "flicked": table.ball.flicked,
         }
 
     def shown(value: float | None) -> str:
@@ -63,103 +73,25 @@ def differences(old: Table, new: Table) -> list[str]:
     return [
         f"{name:<20}{shown(before[name]):>8} -> {shown(after)}"
         for name, after in parameters(new).items()
+        if after is not None
     ]
 
 
-def _motors(table: Table, recordings: Sequence[Recording]) -> dict[str, Any]:
-    """Fit how far the rover moved in short windows, as gain * speed + shift * direction.
-
-    The shift moves the dead band.
-    """
-    motor_model = table.motor_model
-    asked, starts, ends, moved = _windows(table, recordings)
-    fit = fit_response(np.stack([asked, np.sign(asked)]), starts, ends, moved)
-    gain, shift = fit.gains
-    if fit.error > _WORST_ERROR * np.abs(moved).sum() or gain < _LEAST_GAIN:
+def _motors(table: Table, trace: Trace) -> MotorModel:
+    windows = _windows(table, trace)
+    model = refit_straight(windows, table.motor_model)
+    if np.abs(windows.errors(model)[:, 0]).sum() > _WORST_ERROR * np.abs(windows.seen[:, 0]).sum():
         raise GoalieError(
             "the recorded motion does not follow the commands: was it made with this table file?"
         )
-
-    wheels = Wheels(motor_model.model_copy(update={"mismatch": 0}))
-    full = abs(wheels.commands(motor_model.top_speed, 0)[motor_model.left_wheel == "near"])
-    commands = np.linspace(motor_model.dead_band, full, 200)
-    speeds = gain * np.abs([wheels.speeds(each, each)[0] for each in commands.tolist()]) + shift
-    top = speeds[-1]
-    dead_band = np.interp(0, speeds, commands)
-    start = speeds[0] if motor_model.start_speed else 0
-    return motor_model.model_dump(exclude_none=True) | {
-        "lag": fit.lag,
-        "delay": fit.delay,
-        "top_speed": round(float(top), 3),
-        "dead_band": round(float(dead_band), 3),
-        "start_speed": round(max(float(start), 0), 3),
-        "action_commands": np.interp(top * np.array(ACTION_FRACTIONS), speeds, commands)
-        .round(3)
-        .tolist(),
-    }
+    return model.model_copy(update={"jitter": jitter_of(windows, model)})
 
 
-def _windows(table: Table, recordings: Sequence[Recording]) -> tuple[Floats, Any, Any, Floats]:
-    """The speed asked for at each tick, and windows of ticks with the rover's travel in them."""
-    wheels = Wheels(table.motor_model)
-    asked, windows, offset = [], [], 0
-    for recording in recordings:
-        sent_at, (times, x) = recording.commands[:, 0], recording.poses.T
-        speeds = np.array(
-            [0, *(np.mean(wheels.speeds(*row)) for row in recording.commands[:, 1:].tolist())]
-        )
-        ticks = np.arange(sent_at[0] - 1, sent_at[-1] + 1, TICK)
-        asked.append(speeds[np.searchsorted(sent_at, ticks + TICK / 2)])
-        index = np.rint((times - ticks[0]) / TICK).astype(int)
-        first, last = np.arange(len(x) - _WINDOW_FRAMES), np.arange(_WINDOW_FRAMES, len(x))
-        free = np.abs(x - table.field.width / 2) < table.reach - _NEAR_WALL
-        driven_at = sent_at[speeds[1:] != 0]  # before that, a disarmed rover may be pushed
-        during = (times[first] > driven_at.min(initial=np.inf)) & (times[last] < sent_at[-1])
-        usable = during & free[first] & free[last] & (np.abs(x[last] - x[first]) > _LEAST_TRAVEL)
-        rows = np.column_stack([index[first] + offset, index[last] + offset, x[last] - x[first]])
-        windows.append(rows[usable])
-        offset += len(ticks)
-    rows = np.concatenate(windows)
-    if len(rows) < _FEWEST_WINDOWS:
+def _windows(table: Table, trace: Trace) -> Windows:
+    if len(trace.poses) < _FEWEST_WINDOWS or len((windows := Windows(trace, table)).seen) < _FEWEST_WINDOWS:
         raise GoalieError("the rover hardly moves in the recordings: record with it armed")
-    starts, ends, moved = rows[:: len(rows) // _MOST_WINDOWS + 1].T
-    return np.concatenate(asked), starts.astype(int), ends.astype(int), moved
+    return windows
 
 
-def _track(shot: Shot, table: Table) -> Floats:
-    """Rows of (time, x, y), until the ball is about to reach the rover."""
-    seen = [(shot.times[i], *ball) for i in shot.in_play if (ball := shot.balls[i])]
-    return np.array([row for row in seen if row[2] < _BEFORE_CONTACT * table.contact_y])
-
-
-def _ball_and_walls(table: Table, tracks: list[Floats]) -> dict[str, dict[str, Any]]:
-    speeds, frictions, restitutions = [], [], []
-    for track in tracks:
-        times, x, y = (track - (track[0, 0], 0, 0)).T
-        half_slowing, vy, _ = np.polyfit(times, y, 2)
-        # Between walls the path is straight, so a bounce shows as the ratio of two slopes.
-        turns = np.flatnonzero(np.diff(np.sign(np.diff(x)))) + 1
-        at_wall = (
-            np.minimum(x[turns], table.field.width - x[turns]) < _BOUNCE_ZONE * table.field.width
-        )
-        edges = [-1, *turns[at_wall], len(x)]
-        legs = [slice(start + 1, end) for start, end in pairwise(edges)]
-        slopes = [np.polyfit(y[leg], x[leg], 1)[0] if len(x[leg]) > 2 else np.nan for leg in legs]
-        restitutions += [
-            -after / before
-            for before, after in pairwise(slopes)
-            if abs(before) > _SHALLOWEST_BOUNCE
-        ]
-        secant = np.hypot(1, np.nan_to_num(slopes[0], nan=_TYPICAL_SLOPE))
-        speeds.append(vy * secant)
-        frictions.append(-2 * half_slowing * secant)
-    # The ends of the range, read from well inside it so that one misread shot cannot set them.
-    low, high = np.percentile(speeds, [_TAIL, 100 - _TAIL])
-    margin = (high - low) * _TAIL / (100 - 2 * _TAIL)
-    walls: dict[str, float] = {"friction": round(max(float(np.median(frictions)), 0), 3)}
-    if np.isfinite(restitutions).sum() >= _FEWEST_BOUNCES:
-        walls["restitution"] = round(float(np.clip(np.nanmedian(restitutions), 0.3, 1)), 2)
-    return {
-        "field": walls,
-        "ball": {"speed": np.round([max(low - margin, 0.7 * low), high + margin], 2).tolist()},
-    }
+def _keys(table: Table, model: MotorModel) -> dict[str, Any]:
+    return rounded(held_to(model, table.motors.max_speed))

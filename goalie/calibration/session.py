@@ -7,7 +7,7 @@ from pathlib import Path
 from goalie.calibration.guide import Person, TableChanged
 from goalie.calibration.interview import Interview
 from goalie.calibration.picture import draw_calibration
-from goalie.calibration.reach import reachable_fraction
+from goalie.calibration.reach import describe_limits, reachable_fraction, what_would_help
 from goalie.calibration.ros_rig import RosRig
 from goalie.calibration.steps import Calibration, calibrate
 from goalie.graph.launcher import started
@@ -63,12 +63,15 @@ def _save(found: Calibration, path: Path) -> str:
     update_table(path, found.changes)
     draw_calibration(found, picture)
     motor_model = found.table.motor_model
+    advice = "".join(f"That would be {each}.\n" for each in what_would_help(found.table))
     return (
         f"Rover: top speed {motor_model.top_speed:.2f} m/s, dead band {motor_model.dead_band:.0%}, "
         f"wheels {abs(motor_model.mismatch):.0%} unequal, lag {1000 * motor_model.lag:.0f} ms, "
         f"delay {1000 * motor_model.delay:.0f} ms.\n"
-        f"It can physically reach {reachable_fraction(found.table):.0%} of shots.\n"
-        f"Wrote {path}. Look at {picture}, then run: goalie train --table {path} --out run"
+        f"Its limits: {describe_limits(found.table)}.\n"
+        f"On new motion, its model was within {1000 * found.check.error:.0f} mm.\n"
+        f"It can physically reach {reachable_fraction(found.table):.0%} of shots.\n{advice}"
+        f"Wrote {path}. Look at {picture}, then run: goalie robot --table {path} --learn run"
     )
 
 

@@ -1,5 +1,6 @@
 """What a rover was sent and what the camera saw, set against a model of it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from goalie_sim.compiled import compiled
 WINDOW = 0.3
 """Seconds. About as far ahead as the drive must predict."""
 _LONGEST_STEP, _LONGEST_RUN = 0.025, 3.0  # seconds
+_COASTING = 1.5  # seconds
 _MOST_WINDOWS = 1200
 _LEAST_MOVE = 0.003  # metres in a window; less is the camera's noise
+_PLATEAU = 0.95  # of the furthest travel in a window
 _STILL_WINDOWS_KEPT = 4  # one in this many
 
 
@@ -30,6 +33,17 @@ class Trace(NamedTuple):
         sent_at, seen_at = self.commands[:, 0], self.poses[:, 0]
         commands = self.commands[(sent_at > start - _LONGEST_RUN) & (sent_at < end)]
         return Trace(commands, self.poses[(seen_at >= start) & (seen_at < end)])
+
+    @staticmethod
+    def joined(traces: "Sequence[Trace]") -> "Trace":
+        """One after another, with a pause between that no window spans."""
+        moved, end = [], 0.0
+        for trace in traces:
+            shift = end + 2 * _LONGEST_RUN - min(trace.commands[0, 0], trace.poses[0, 0])
+            stop = (trace.commands[-1, 0] + _LONGEST_STEP, 0, 0)
+            moved.append((np.vstack([trace.commands, stop]) + (shift, 0, 0), trace.poses + (shift, 0, 0, 0)))
+            end = shift + max(trace.commands[-1, 0], trace.poses[-1, 0])
+        return Trace(*map(np.concatenate, zip(*moved, strict=True)))
 
     @property
     def travel(self) -> Floats:
@@ -60,6 +74,9 @@ class Windows:
         moved = seen[last] - seen[first]
         is_telling = (np.abs(moved[:, 0]) > _LEAST_MOVE) | (first % _STILL_WINDOWS_KEPT == 0)
         is_whole = np.abs(times[last] - times - WINDOW) < WINDOW / 2
+        # Long after the last command to move, any motion is a person's or the ball's doing.
+        driven_at = np.append(-np.inf, trace.commands[trace.commands[:, 1:].any(axis=1), 0])
+        is_whole &= times[last] - driven_at[np.searchsorted(driven_at, times[last]) - 1] < _COASTING
         usable = np.flatnonzero(is_telling & is_whole & (at_wall[last] == at_wall))
         usable = usable[:: len(usable) // _MOST_WINDOWS + 1]
         needed, places = np.unique([usable, last[usable]], return_inverse=True)

@@ -21,10 +21,9 @@ def run(arguments: Namespace) -> None:
     from goalie.studies.animation import animate
     from goalie_core.files import new_file
     from goalie_core.table_file import DEFAULT_TABLE, load_table
-    from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+    from goalie_policy.policy_file import SHIPPED_POLICY
 
     table = load_table(arguments.table or DEFAULT_TABLE)
-    policy = Policy(arguments.policy or SHIPPED_POLICY)
     with new_file(arguments.out, "--out") as draft:
-        animate(table, policy, arguments.shots, arguments.seed, draft)
+        animate(table, arguments.policy or SHIPPED_POLICY, arguments.shots, arguments.seed, draft)
     print(f"wrote {arguments.out}")

@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 from PIL import Image, ImageDraw, ImageFont
 
-from goalie.studies.match import Moment, learned_keeper, play
+from goalie.studies.match import Moment, play
 from goalie_core.table import Table
-from goalie_policy.policy_file import Policy
+from goalie_policy.keeper import Goalkeeper
 from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.room import Room
 from goalie_sim.world import World
@@ -20,9 +20,9 @@ _STEADY_ROOM = Room(noise=0, bands=0, exposure_swing=0, white_balance_swing=0)
 _STEADY_DARK = Darkroom(noise=0, flicker=0)
 
 
-def animate(table: Table, policy: Policy, shots: int, seed: int, path: Path) -> None:
+def animate(table: Table, policy: Path, shots: int, seed: int, path: Path) -> None:
     world = World(table, seed, _STEADY_ROOM if table.camera.in_colour else _STEADY_DARK)
-    moments = play(world, table, learned_keeper(policy, table), shots)
+    moments = play(world, table, Goalkeeper(policy, table), shots)
     drawn = (
         _draw(moment, world, table) for moment in moments if world.ball or any(moment.commands)
     )

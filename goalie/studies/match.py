@@ -1,6 +1,6 @@
 """Perception, a keeper and the drive on a simulated table, in one process and without ROS."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from goalie.calibration.rig import SimulatedRig
@@ -10,12 +10,8 @@ from goalie_core.motors import Pair
 from goalie_core.table import Table
 from goalie_drive.driver import WATCHDOG_PERIOD, Driver
 from goalie_perception.pipeline import Perception, Sighting
-from goalie_policy.player import Player
-from goalie_policy.policy_file import Policy
+from goalie_policy.keeper import Goalkeeper
 from goalie_sim.world import World
-
-Keeper = Callable[[Sighting, float], float | None]
-
 
 class Moment(NamedTuple):
     picture: Picture
@@ -24,15 +20,8 @@ class Moment(NamedTuple):
     commands: Pair
 
 
-def learned_keeper(policy: Policy, table: Table) -> Keeper:
-    player = Player(policy, table)
-    return lambda sighting, now: (
-        player.decide(sighting.observation, sighting.seen_ball, now).speed_fraction
-    )
-
-
 def play(
-    world: World, table: Table, keeper: Keeper, shots: int, driver: Driver | None = None
+    world: World, table: Table, keeper: Goalkeeper, shots: int, driver: Driver | None = None
 ) -> Iterator[Moment]:
     """`table` is what the keeper is told. Of `world`, it has only pictures and commands."""
     perception = Perception(table, world.camera.view.size, lens_of(table.camera))
@@ -49,7 +38,10 @@ def play(
         sighting = perception.see(picture, now)
         if sighting.rover:
             driver.update_pose(sighting.rover, now)
-        speed_fraction = keeper(sighting, now)
+            keeper.see_rover(sighting.rover.x)
+        speed_fraction = keeper.decide(sighting.observation, sighting.seen_ball, now).speed_fraction
+        driver.wait_at(keeper.place)
         commands = driver.act(speed_fraction, now)
-        world.command(*commands)
+        if not driver.is_held:
+            world.command(*commands)
         yield Moment(picture, sighting, speed_fraction, commands)

@@ -9,18 +9,20 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from goalie_core import topics
 from goalie_core.claims import claim_node
 from goalie_core.health import Level, Status
 from goalie_core.network import require_closed
-from goalie_core.pacing import Lockstep, RealTime
+from goalie_core.pacing import Lockstep, pacing_of
 from goalie_core.process import StopRequest
 from goalie_core.table import Table
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 
 Value = TypeVar("Value", str, int, float, bool)
 
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _QUIET_REPORTS = 2  # the other nodes are still starting
 
 
@@ -44,7 +46,7 @@ class GoalieNode(SteadyNode):
         self.lockstep = self.parameter(
             "lockstep", False, "Go by the simulator's stamps and lose no message, not by the clock."
         )
-        self.pacing = Lockstep() if self.lockstep else RealTime()
+        self.pacing = Lockstep() if self.lockstep else pacing_of(self)
         self.newest_only = self.pacing.newest_only
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
         self._reports, self._logged = 0, ""

@@ -22,7 +22,7 @@ MAX_IMAGE_SIDE = 8192
 LOWEST_RATE = 10
 """Frames a second below which there is no playing."""
 _FASTEST_ROVER = 1.5
-_TYPICAL_RESTITUTION = 0.85
+_TYPICAL_RESTITUTION = 0.6  # a ball keeps its roll through a wall, and loses speed to that
 _SHORTEST_SIDE = 16  # pixels
 _RATE_USED = 0.92  # of a base's rate, so that its queue drains even if that was measured high
 

@@ -11,6 +11,7 @@ from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
 from goalie_core import topics
+from goalie_core.handover import Handovers
 from goalie_core.health import Level, Status
 from goalie_core.messages import stamp_at, write_twist
 from goalie_core.motors import Pair
@@ -43,6 +44,7 @@ class DriveNode(GoalieNode):
         self._upstream_faults: dict[str, str] = {}
         self._ownership: Ownership | None = None
         self._motors = self._open_motors(real)
+        self._handovers = Handovers(self, table)
 
         inputs = self.pacing.unacknowledged
         self.create_subscription(PoseStamped, topics.ROVER_POSE, self._on_pose, inputs)
@@ -103,6 +105,9 @@ class DriveNode(GoalieNode):
         self._is_answered = True
         self._publish_applied()
         self._publish_command(commands)
+        is_waiting = driver.applied[1] is None and not driver.moving
+        if is_waiting and (handover := self._handovers.take()):
+            driver.pilot.use_model(handover.table)
 
     def _on_joystick(self, joy: Joy) -> None:
         hand = self._driver.hand

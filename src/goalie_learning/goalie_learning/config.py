@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -12,6 +13,9 @@ import pydantic
 import torch
 
 from goalie_core.section import validated
+from goalie_core.situation import Dynamics
+from goalie_learning.lookahead import LookaheadNetwork
+from goalie_sim.paper_env import PaperEnv
 from goalie_core.table import Table
 from goalie_core.timing import Timing
 from goalie_learning.imitation.models import RecurrentNetwork, Vote
@@ -114,11 +118,14 @@ class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
             if self.freeze_convolutions:
                 network.freeze_convolutions()
             return network
-        make = (
+        make: Callable[..., QNetwork] = (
             partial(RecurrentNetwork, stride=self.stride)
             if self.architecture == "lstm"
             else CentresNetwork
         )
+        if self.architecture == "lookahead":
+            dynamics = Dynamics.of(table) if table else PaperEnv.dynamics
+            make = partial(LookaheadNetwork, dynamics=dynamics, timing=timing or Timing.even(1))
         if table is None or timing is None:
             return make(width, [1 / _PAPER_SHOT_STEPS] * 3, _NOISE_FLOOR, False)
         shot_time = table.contact_y / float(np.mean(table.ball.speed))
@@ -129,7 +136,7 @@ class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
 def make_config(changes: dict[str, str], parent: RunConfig | None, **keys: Any) -> RunConfig:
     """The tuned recipe with `changes`. What `keys` leave open follows any parent."""
     method = keys.get("method") or (parent.method if parent else "fast")
-    own_architecture: Architecture = "paper" if method == "paper" else "centres"
+    own_architecture = "paper" if method == "paper" else "lookahead" if keys.get("table") else "centres"
     architecture = keys.get("architecture") or (parent.architecture if parent else own_architecture)
     start: Start = (
         "scratch" if parent is None else "imitation" if parent.imitation else "q-learning"

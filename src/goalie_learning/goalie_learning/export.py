@@ -1,7 +1,9 @@
 """Writing policy.onnx, once it is known to act as the checkpoint does."""
 
+import copy
 import logging
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,7 @@ _CHECKED_STEPS = 12
 _TIE = 1e-3
 _ON_A_THRESHOLD = 2
 """Observations that may differ because rounding tipped one of the network's comparisons."""
+_TRACES: dict[str, onnx.ModelProto] = {}
 
 
 def export(network: QNetwork, metadata: Metadata, env: BatchedEnv, path: Path) -> None:
@@ -40,6 +43,20 @@ def export(network: QNetwork, metadata: Metadata, env: BatchedEnv, path: Path) -
 
 
 def _as_onnx(network: QNetwork) -> onnx.ModelProto:
+    """Tracing takes seconds, so networks that differ only in their numbers share one trace."""
+    if (key := network.structure) is None:
+        return _traced(network)
+    if key not in _TRACES:
+        _TRACES[key] = _traced(network)
+    model, tensors = copy.deepcopy(_TRACES[key]), dict(chain(network.named_parameters(), network.named_buffers()))
+    for stored in model.graph.initializer:
+        if stored.name in tensors:
+            values = tensors[stored.name].detach().cpu().numpy()
+            stored.CopyFrom(onnx.numpy_helper.from_array(values, stored.name))
+    return model
+
+
+def _traced(network: QNetwork) -> onnx.ModelProto:
     frames, recent = (torch.from_numpy(each.repeat(2, axis=0)) for each in blank_inputs())
     inputs, outputs = {"frames": frames}, ["scores"]  # two of each, or the batch's size is fixed
     if network.takes_recent_speeds:
@@ -58,6 +75,7 @@ def _as_onnx(network: QNetwork) -> onnx.ModelProto:
         dynamic_shapes=shapes.dynamic_shapes(network, tuple(inputs.values())),
         opset_version=_OPSET,
         dynamo=True,
+        optimize=False,  # onnxruntime does that, and each weight must keep its name
         verbose=False,
     )
     assert program is not None

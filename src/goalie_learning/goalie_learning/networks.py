@@ -51,6 +51,11 @@ class QNetwork(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    @property
+    def structure(self) -> str | None:
+        """The same for any two networks that differ only in their tensors, if that is known."""
+        return None
+
     def encode(self, observation: Observation) -> Tensor:
         """A learner runs this once an observation, however often it learns from it."""
         raise NotImplementedError
@@ -104,6 +109,10 @@ class PaperNetwork(QNetwork):
             nn.Linear(32 * 4 * 4, width), nn.ReLU(), nn.Linear(width, ACTIONS)
         )
 
+    @property
+    def structure(self) -> str | None:
+        return repr(self)
+
     def freeze_convolutions(self) -> None:
         self.requires_grad_(False)
         self.head.requires_grad_(True)
@@ -125,7 +134,7 @@ class PaperNetwork(QNetwork):
 
 
 class CentresNetwork(QNetwork):
-    """The default: a small perceptron on engineered features. No learned weight touches a pixel.
+    """A small perceptron on engineered features. No learned weight touches a pixel.
 
     The first layer pools each frame into the centre of the light above the keeper's rows and
     the centre of the light within them, as a spatial soft-argmax would. The perceptron gets the
@@ -138,7 +147,7 @@ class CentresNetwork(QNetwork):
     motion_scale: Tensor
 
     def __init__(
-        self, width: int, frame_gaps: list[float], floor: int, takes_recent_speeds: bool
+        self, width: int, frame_gaps: list[float], floor: int, takes_recent_speeds: bool, extra_features: int = 0
     ) -> None:
         """`frame_gaps` are fractions of a typical shot's time. Grey up to `floor` is black."""
         super().__init__()
@@ -149,7 +158,7 @@ class CentresNetwork(QNetwork):
             "motion_scale", 1 / torch.tensor(frame_gaps)[:, None], persistent=False
         )
         # There is always room for recent speeds, so that any run can go on with any task.
-        inputs = SIDEWAYS + 2 * FRAMES
+        inputs = SIDEWAYS + 2 * FRAMES + extra_features
         self.head = nn.Sequential(
             nn.Linear(inputs, width),
             nn.LayerNorm(width),
@@ -159,6 +168,10 @@ class CentresNetwork(QNetwork):
             nn.ReLU(),
             nn.Linear(width, 1 + ACTIONS),
         )
+
+    @property
+    def structure(self) -> str | None:
+        return None if self.state_size else f"{self!r} {self._floor} {self.takes_recent_speeds}"
 
     def forward(self, frames: Tensor, recent: Tensor | None = None) -> Tensor:
         return self.values(self.encode_densely(frames, recent))

@@ -6,7 +6,7 @@ import pydantic
 from pydantic import Field
 
 Method = Literal["fast", "paper"]
-Architecture = Literal["centres", "paper", "lstm"]
+Architecture = Literal["lookahead", "centres", "paper", "lstm"]
 Start = Literal["scratch", "q-learning", "imitation"]
 
 VERSION_1_KEYS = {

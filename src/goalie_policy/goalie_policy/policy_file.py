@@ -76,6 +76,16 @@ def blank_inputs() -> tuple[Picture, Floats]:
     return np.zeros((1, FRAMES, SIZE, SIZE), np.uint8), np.zeros((1, RECENT_STEPS), np.float32)
 
 
+def _what_it_lacks(session: onnxruntime.InferenceSession) -> str:
+    first, scores = session.get_inputs()[0], session.get_outputs()[0]
+    lacks = [f"the `{METADATA_KEY}` metadata, which gives its actions' speeds and its timing"]
+    if first.type != "tensor(uint8)" or first.shape[1:] != [FRAMES, SIZE, SIZE]:
+        lacks.append(f"a first input of uint8 [N, {FRAMES}, {SIZE}, {SIZE}], not {first.shape}")
+    if scores.shape[1:] != [len(ACTION_SPEEDS)]:
+        lacks.append(f"an output of [N, {len(ACTION_SPEEDS)}] scores, not {scores.shape}")
+    return f"this ONNX file lacks {'; and '.join(lacks)}. Write it with goalie.api.export"
+
+
 class Policy:
     def __init__(self, path: Path | str) -> None:
         content = read_limited(path, MAX_POLICY_BYTES)
@@ -88,8 +98,13 @@ class Policy:
             shapes = {each.name: each.shape for each in self._session.get_inputs()}
             self.state_size: int = shapes.pop(STATE, (0, 0))[1]
             self._inputs = list(shapes)
-            keys = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            notes = self._session.get_modelmeta().custom_metadata_map
+            if METADATA_KEY not in notes:
+                raise GoalieError(f"{path}: {_what_it_lacks(self._session)}")
+            keys = json.loads(notes[METADATA_KEY])
             scores, _ = self.step(*blank_inputs(), self.blank_state(1))
+        except GoalieError:
+            raise
         except Exception:  # onnxruntime's errors share no base class
             raise GoalieError(
                 f"{path}: damaged, or not a policy.onnx from `goalie train`"

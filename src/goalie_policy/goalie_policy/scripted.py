@@ -1,10 +1,13 @@
 """Keepers written by hand, to judge learned ones by. Each gives a fraction of the top speed."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
+from goalie_core.errors import GoalieError
 from goalie_core.field import Floats
+from goalie_core.plugins import load_code, names_code
 from goalie_core.situation import Dynamics, Situation, landing
 
 Script = Callable[[Situation, Dynamics], Floats]
@@ -42,3 +45,22 @@ BASELINES: dict[str, Script] = {
     "chasing the ball": chase,
     "interceptor": intercept,
 }
+
+
+def load_script(name: str) -> Script | None:
+    """`interceptor`, or a user's function as `file.py:name`. None if the name is a file's."""
+    if name == "interceptor" and not Path(name).exists():
+        return intercept
+    if not names_code(name):
+        return None
+    function = load_code(name, "keeper")
+
+    def script(situation: Situation, dynamics: Dynamics) -> Floats:
+        rows = np.column_stack(situation).tolist()
+        answers = [function(Situation(*row), dynamics) for row in rows]
+        for answer in answers:
+            if not isinstance(answer, int | float | np.number) or not np.isfinite(answer):
+                raise GoalieError(f"{name} must return a number from -1 to 1, not {answer!r:.40}")
+        return np.clip(np.array(answers, float), -1, 1)
+
+    return script

@@ -1,9 +1,6 @@
 """Experts. Each labels the states that it is asked about with an action from 0 to 6."""
 
-import pkgutil
-import runpy
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +8,7 @@ from numpy.typing import NDArray
 
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS, nearest_actions
+from goalie_core.plugins import load_code, names_code
 from goalie_core.situation import Situation
 from goalie_learning.evaluation import Keeper, learned_keeper, scripted_keeper
 from goalie_policy.policy_file import Policy
@@ -49,20 +47,9 @@ def load_expert(name: str) -> Expert:
     """`interceptor`, a policy.onnx, or a function as `file.py:name` or `module:name`."""
     if name == "interceptor":
         return from_keeper(scripted_keeper(intercept))
-    source, _, function = name.rpartition(":")
-    if not source or Path(name).is_file():
-        policy = Policy(name)
-        if policy.state_size:  # its state would not follow the questions and rollouts
-            raise GoalieError(f"{name}: a recurrent policy cannot be the expert")
-        return from_keeper(learned_keeper(policy))
-    try:
-        found = (
-            runpy.run_path(source)[function]
-            if source.endswith(".py")
-            else pkgutil.resolve_name(name)
-        )
-    except (OSError, KeyError, ImportError, AttributeError, ValueError, SyntaxError) as error:
-        raise GoalieError(f"the expert {name} cannot be loaded: {error!r}") from None
-    if not callable(found):
-        raise GoalieError(f"the expert {name} is not a function")
-    return from_function(found)
+    if names_code(name):
+        return from_function(load_code(name, "expert"))
+    policy = Policy(name)
+    if policy.state_size:  # its state would not follow the questions and rollouts
+        raise GoalieError(f"{name}: a recurrent policy cannot be the expert")
+    return from_keeper(learned_keeper(policy))
