@@ -19,7 +19,7 @@ from goalie_core.view import field_outline
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _GREEN, _BLUE, _ORANGE, _WHITE = (90, 200, 90), (255, 166, 88), (62, 136, 240), (255, 255, 255)
-_BLACK = (0, 0, 0)
+_PANEL = (34, 27, 22)
 
 
 def filmed(
@@ -29,16 +29,17 @@ def filmed(
     with new_file(path, "--video") as draft, ExitStack() as closing:
         video, outcomes, count = None, list[str](), 0
         for count, frame in enumerate(frames, 1):  # noqa: B007
+            outcomes += [frame.outcome] if frame.outcome else []
+            shown = _annotated(frame, table, _caption(frame, outcomes))
             if video is None:
                 codec = cv2.VideoWriter.fourcc(
                     *("MJPG" if path.suffix.lower() == ".avi" else "mp4v")
                 )
-                video = cv2.VideoWriter(str(draft), codec, fps, size_of(frame.picture))
+                video = cv2.VideoWriter(str(draft), codec, fps, size_of(shown))
                 closing.callback(video.release)
                 if not video.isOpened():
                     raise GoalieError(f"{path} cannot be written: name an .mp4 or .avi")
-            outcomes += [frame.outcome] if frame.outcome else []
-            video.write(_annotated(frame, table, _caption(frame, outcomes)))
+            video.write(shown)
             yield frame
         closing.close()
         if not _is_whole(draft, count):  # OpenCV reports no failure to write
@@ -64,7 +65,7 @@ def _caption(frame: Frame, outcomes: list[str]) -> list[str]:
 
 
 def _annotated(frame: Frame, table: Table, lines: Sequence[str]) -> Picture:
-    """In BGR, with the observation in a corner and `lines` of text."""
+    """In BGR, with a panel at its right for the observation and `lines` of text."""
     picture, sighting, view = frame.picture, frame.sighting, frame.sighting.view
     canvas: Picture = picture.copy() if picture.ndim == 3 else np.dstack([picture] * 3)
     scale = len(picture) / 480
@@ -81,12 +82,11 @@ def _annotated(frame: Frame, table: Table, lines: Sequence[str]) -> Picture:
         ring = table.ball.diameter * np.exp(2j * np.pi * np.arange(16) / 16)
         outline = np.column_stack([ball.x + ring.real, ball.y + ring.imag])
         trace(outline, table.ball.marker_height, _ORANGE)
-    side = min(size_of(picture)) // 4
+    margin, side = round(8 * scale), 2 * round(72 * scale)
+    panel = np.full((len(picture), side + 2 * margin, 3), _PANEL, np.uint8)
     inset = cv2.resize(sighting.observation, (side, side), interpolation=cv2.INTER_NEAREST)
-    canvas[:side, -side:] = inset[..., None]
+    panel[margin : margin + side, margin : margin + side] = inset[..., None]
     for row, line in enumerate(lines, 1):
-        place = (round(8 * scale), round(20 * scale * row))
-        for colour, shift in ((_BLACK, thickness), (_WHITE, 0)):  # so that it shows on any floor
-            at = (place[0] + shift, place[1] + shift)
-            cv2.putText(canvas, line, at, _FONT, 0.5 * scale, colour, thickness, cv2.LINE_AA)
-    return canvas
+        place = (margin, margin + side + round(22 * scale * row))
+        cv2.putText(panel, line, place, _FONT, 0.45 * scale, _WHITE, thickness, cv2.LINE_AA)
+    return np.hstack([canvas, panel])

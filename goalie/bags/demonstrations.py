@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from goalie.bags.corrections import observations
 from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import Shot, read_recording
-from goalie.bags.transitions import observations
 from goalie_core.errors import GoalieError
 from goalie_core.field import Floats, nearest_actions
 from goalie_core.table import Table

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pydantic
 
+from goalie.bags.corrections import corrections
 from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import read_recording
-from goalie.bags.transitions import recorded_transitions
 from goalie.calibration.refit import differences, refit
 from goalie_core.errors import GoalieError
 from goalie_core.table import Table
@@ -38,7 +38,7 @@ def fine_tune(options: TrainOptions, bags: list[Path]) -> None:
     with options.out.claimed([*run_files(["."]), Path(_REFITTED_TABLE)]) as work:
         checkpoint = fine_tuning.attach(begin(config, parent, work, origin))
         checkpoint.save(work)  # which shows that the table file beside it is the run's
-        fine_tuning.write_table(work / _REFITTED_TABLE, options.table)
+        fine_tuning.write_table(work / _REFITTED_TABLE, options.table_file)
         checkpoint = finish(checkpoint, work, out, options.device)
         is_worse = parent and fine_tuning.is_worse(checkpoint, parent)
         _recommend(options.parent if is_worse else None, out)
@@ -74,11 +74,10 @@ class BagFineTuning:
         )
 
     def attach(self, checkpoint: Checkpoint) -> Checkpoint:
-        """The same checkpoint, with the recorded transitions to learn from."""
-        recorded = recorded_transitions(self._shots, checkpoint.config)
-        count = len(recorded.actions) if recorded else 0
-        print(f"Learning from {count:,} real steps among simulated ones.")
-        return checkpoint.replace(recorded_transitions=recorded)
+        """The same checkpoint, with any takeovers to learn from."""
+        if found := corrections(self._shots, checkpoint.config):
+            print(f"Learning from {len(found.actions):,} of a person's actions, as corrections.")
+        return checkpoint.replace(corrections=found)
 
     def write_table(self, path: Path, source: Path | None) -> None:
         """A refitted copy of the user's own file, with its comments, or of the recorded table."""

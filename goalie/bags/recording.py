@@ -12,7 +12,6 @@ import numpy as np
 from goalie.bags.migration import ball_in_observation
 from goalie.bags.reader import Bag
 from goalie.calibration.trace import Trace
-from goalie_policy.approach import Sample
 from goalie_core import topics
 from goalie_core.field import Picture
 from goalie_core.images import picture_of
@@ -21,6 +20,7 @@ from goalie_core.table import Table
 from goalie_core.timing import Timing
 from goalie_core.view import Point
 from goalie_core.wire import PERSON, read_action, read_ball, read_pose, read_twist, seconds
+from goalie_policy.approach import Sample
 from goalie_policy.player import FrameStack
 
 _LONGEST_SHOT = 15.0
@@ -44,7 +44,6 @@ class Shot:
     in_play: range = range(0)
     """The shot's own frames: the longest stretch in which a ball was coming."""
     by_hand: list[bool] = field(default_factory=list)
-
 
     @property
     def samples(self) -> list[Sample]:

@@ -122,22 +122,20 @@ class Replay:
 
     def _decided(self, frame: Frame) -> Frame:
         # A JPEG would change a close decision, so the policy then gets what it got at the time.
-        _, observation = self._at(frame.seconds, self._observations) or (
-            0,
-            frame.sighting.observation,
-        )
-        _, ball = self._at(frame.seconds, self._balls) or (0, frame.sighting.seen_ball)
+        observation = self._at(frame.seconds, self._observations, frame.sighting.observation)
+        ball = self._at(frame.seconds, self._balls, frame.sighting.seen_ball)
         speed_fraction = self._player.decide(observation, ball, frame.seconds).speed_fraction
-        if (action := self._at(frame.seconds, self._actions)) is None:
-            return frame._replace(speed_fraction=speed_fraction)
-        applied = self._at(frame.seconds, self._overrulings) or action
-        self._player.was_overruled(applied[1])  # the rover did as was recorded
-        return frame._replace(speed_fraction=speed_fraction, recorded=action[1])
+        action = self._at(frame.seconds, self._actions, speed_fraction)
+        self._player.was_overruled(self._at(frame.seconds, self._overrulings, action))
+        recorded = self._at(frame.seconds, self._actions, None)
+        return frame._replace(speed_fraction=speed_fraction, recorded=recorded)
 
-    def _at(self, now: float, recorded: deque[tuple[float, Value]]) -> tuple[float, Value] | None:
+    def _at(self, now: float, recorded: deque[tuple[float, Value]], otherwise: Value) -> Value:
         while recorded and recorded[0][0] < now - self._half_frame:
             recorded.popleft()
-        return recorded[0] if recorded and recorded[0][0] <= now + self._half_frame else None
+        return (
+            recorded[0][1] if recorded and recorded[0][0] <= now + self._half_frame else otherwise
+        )
 
 
 def _check_fit(video: Video, table: Table) -> None:

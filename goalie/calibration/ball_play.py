@@ -46,7 +46,10 @@ def ball_keys(table: Table, tracks: list[Floats]) -> dict[str, dict[str, Any]]:
     # The ends of the range, read from well inside it so that one misread shot cannot set them.
     low, high = np.percentile([np.hypot(*leg.early) for leg in firsts], [_TAIL, 100 - _TAIL])
     margin = (high - low) * _TAIL / (100 - 2 * _TAIL)
-    slid = [np.hypot(*leg.late) + friction * leg.seconds < _SLID * np.hypot(*leg.early) for leg in firsts]
+    slid = [
+        np.hypot(*leg.late) + friction * leg.seconds < _SLID * np.hypot(*leg.early)
+        for leg in firsts
+    ]
     speeds = np.clip([max(low - margin, 0.7 * low), high + margin], 0.05, 20)
     friction = min(friction, (0.6 * high) ** 2 / (2 * table.field.length))  # these shots did arrive
     field = {"friction": round(friction, 3), "slope": (pull / PULL_A_DEGREE).round(2).tolist()}
@@ -63,7 +66,11 @@ def ball_keys(table: Table, tracks: list[Floats]) -> dict[str, dict[str, Any]]:
         kept = np.median(-ratios[:, 0] / np.maximum(ratios[:, 1], 0.9))
         field["restitution"] = round(float(np.clip(kept, 0.3, 1)), 2)
         kicks = np.array([after.early[1] - before.late[1] for before, after in bounces])
-        spin = 2 * np.median(np.abs(kicks - np.median(kicks))) / ((1 - ROLLING) * table.ball.diameter / 2)
+        spin = (
+            2
+            * np.median(np.abs(kicks - np.median(kicks)))
+            / ((1 - ROLLING) * table.ball.diameter / 2)
+        )
         ball["spin"] = round(min(float(spin), _MOST_SPIN))
     return {"field": field, "ball": ball, "simulation": {"habits": _habits(table, tracks, shots)}}
 
@@ -107,7 +114,9 @@ def _pull(legs: list[Leg]) -> Floats:
     return np.asarray(pull.clip(-limit, limit))
 
 
-def _habits(table: Table, tracks: list[Floats], shots: list[list[Leg | None]]) -> list[dict[str, Any]]:
+def _habits(
+    table: Table, tracks: list[Floats], shots: list[list[Leg | None]]
+) -> list[dict[str, Any]]:
     """Of the shots that met no wall."""
     direct = [track for track, legs in zip(tracks, shots, strict=True) if len(legs) == 1]
     places = np.array([track[[0, -1], 1] for track in direct]).reshape(-1, 2) / table.field.width

@@ -76,7 +76,9 @@ def fit_straight(windows: Windows, guess: MotorModel, is_a_base: bool) -> MotorM
     return _model(_select(windows, guess, _TRAVEL, _STRAIGHT, extras), guess)
 
 
-def fit_turning(windows: Windows, guess: MotorModel, is_a_base: bool, either_side: bool) -> MotorModel:
+def fit_turning(
+    windows: Windows, guess: MotorModel, is_a_base: bool, either_side: bool
+) -> MotorModel:
     """All that shows in its heading. With `either_side`, also which wheel is which."""
     sides = ("far", "near") if either_side else (guess.left_wheel,)
     guesses = [guess.model_copy(update={"left_wheel": side}) for side in sides]
@@ -91,7 +93,9 @@ def refit_straight(windows: Windows, known: MotorModel) -> MotorModel:
     best = _fit(windows, known, _TRAVEL, start, names)
     slipping = best.values | {"grip": 0.4, "lag": known.lag, "top_speed": known.top_speed}
     slipped = _fit(windows, known, _TRAVEL, slipping, [*names, "grip"])
-    is_tighter = slipped.values["grip"] > start["grip"] and slipped.cost < _WORTH_KEEPING * best.cost
+    is_tighter = (
+        slipped.values["grip"] > start["grip"] and slipped.cost < _WORTH_KEEPING * best.cost
+    )
     return _model((slipped if is_tighter else best).values, known).model_copy(
         update=known.model_dump(include={"effective_track", "turn_lag"})
     )
@@ -141,7 +145,9 @@ def _select(
     """Fit `names`, then add whichever extra helps most for as long as one helps enough."""
     known, fixed = _values(guess), {name for extra in extras for name in extra} - {"full"}
     # What the guess already has is a better start than a rule of thumb.
-    extras = [{name: name in fixed and known[name] or each[name] for name in each} for each in extras]
+    extras = [
+        {name: (name in fixed and known[name]) or each[name] for name in each} for each in extras
+    ]
     best = _fit(windows, guess, axis, known | dict.fromkeys(fixed, 0.0), names)
     while extras:
         starts = [best.values | extra for extra in extras]
@@ -199,7 +205,9 @@ def _values(model: MotorModel) -> Values:
     named = dict(zip(_RAMPS, limits, strict=True))
     named |= {"grip": model.grip or 0, "turn_acceleration": model.turn_acceleration or 0}
     values = {name: limit and 1 / limit for name, limit in named.items()}
-    values |= model.model_dump(include={"delay", "lag", "top_speed", "dead_band", "drag", "mismatch"})
+    values |= model.model_dump(
+        include={"delay", "lag", "top_speed", "dead_band", "drag", "mismatch"}
+    )
     values |= {
         "start_fraction": model.start_speed / model.top_speed,
         "full": (model.action_commands or (1,))[-1],
@@ -225,7 +233,9 @@ def _action_commands(values: Values) -> list[float]:
 
 
 def _model(values: Values, guess: MotorModel) -> MotorModel:
-    limits = {name: 1 / values[name] for name in (*_RAMPS, "grip", "turn_acceleration") if values[name]}
+    limits = {
+        name: 1 / values[name] for name in (*_RAMPS, "grip", "turn_acceleration") if values[name]
+    }
     ramps = tuple(limits[name] for name in _RAMPS if name in limits)
     keys = {
         **{name: values[name] for name in (*_STRAIGHT, *_TURNING)},

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goalie.calibration.fitting import fit_straight, fit_turning, held_to, jitter_of, rounded, unsaturated
+from goalie.calibration.fitting import (
+    fit_straight,
+    fit_turning,
+    held_to,
+    jitter_of,
+    rounded,
+    unsaturated,
+)
 from goalie.calibration.probing import Prober
 from goalie.calibration.pulses import SAFE_PERIOD, Bench
 from goalie.calibration.trace import Trace, Windows
@@ -81,7 +88,9 @@ class MotorCalibration:
             pulser.settle()
             trace = bench.trace.between(began)
             expected = np.ptp(trace.modelled(self._table, model, trace.poses[:, 0])[:, 0])
-            ticks.append((abs(pulser.moved_since(start)[0]) - expected) / speed / count + _BURST_GAP)
+            ticks.append(
+                (abs(pulser.moved_since(start)[0]) - expected) / speed / count + _BURST_GAP
+            )
             bench.forget_since(began)
         rate = 1 / max(float(np.mean(ticks)), 1e-3)
         rate_found = None if rate > _FASTEST_QUEUE else max(_RATE_TRUSTED * rate, SLOWEST_BASE)

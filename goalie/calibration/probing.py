@@ -119,7 +119,10 @@ class Prober:
     def drive(self, level: float, duration: float, spread: float = 0.0) -> Pulse:
         """Towards the middle."""
         way, pose = self.towards_middle(), self.pulser.pose
-        if abs(pose.heading) > _MOST_ASKEW or abs(pose.y - self._table.field.length) > _MOST_OFF_LINE:
+        if (
+            abs(pose.heading) > _MOST_ASKEW
+            or abs(pose.y - self._table.field.length) > _MOST_OFF_LINE
+        ):
             raise GoalieError("the rover has left its line: set it square on it, and try again")
         commands = (way * (level + spread) * self.signs[0], way * (level - spread) * self.signs[1])
         return self.pulser.pulse(commands, duration, self._goal)

@@ -59,7 +59,7 @@ def _remedies(table: Table, model: MotorModel) -> dict[str, dict[str, Any]]:
         wheels = Wheels(model)
         as_set = table.full_command * wheels.command_knots[-1] / wheels.demand_knots[-1]
         advice = (
-            f"raise the base's limit on acceleration from about {min(model.acceleration) * as_set:.1f}"
+            f"raise the base's acceleration limit from about {min(model.acceleration) * as_set:.1f}"
             " (in diff_drive_controller, linear.x.max_acceleration and max_acceleration_reverse;"
             " on Humble, min_acceleration)"
         )

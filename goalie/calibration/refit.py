@@ -42,7 +42,10 @@ def refit_ball(table: Table, recordings: Sequence[Recording]) -> Changes:
 def better_motors(table: Table, trace: Trace, current: MotorModel) -> dict[str, Any] | None:
     """A model from the older play, if it foretells the newer clearly better than `current` does."""
     split = float(np.quantile(trace.poses[:, 0], _FITTED_PART))
-    fitted, newer = _motors(table, trace.between(-np.inf, split)), _windows(table, trace.between(split))
+    fitted, newer = (
+        _motors(table, trace.between(-np.inf, split)),
+        _windows(table, trace.between(split)),
+    )
     new, old = (np.abs(newer.errors(model)[:, 0]).sum() for model in (fitted, current))
     return _keys(table, fitted) if new < _CLEARLY_BETTER * old else None
 
@@ -88,7 +91,10 @@ def _motors(table: Table, trace: Trace) -> MotorModel:
 
 
 def _windows(table: Table, trace: Trace) -> Windows:
-    if len(trace.poses) < _FEWEST_WINDOWS or len((windows := Windows(trace, table)).seen) < _FEWEST_WINDOWS:
+    if (
+        len(trace.poses) < _FEWEST_WINDOWS
+        or len((windows := Windows(trace, table)).seen) < _FEWEST_WINDOWS
+    ):
         raise GoalieError("the rover hardly moves in the recordings: record with it armed")
     return windows
 

@@ -1,5 +1,6 @@
 """What calibration needs of a table: pictures in, motor commands out."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from goalie_core.field import Picture
@@ -9,7 +10,8 @@ from goalie_sim.world import World
 
 
 class Rig(Protocol):
-    def now(self) -> float: ...
+    @property
+    def now(self) -> Callable[[], float]: ...
 
     def send(self, commands: Pair) -> None: ...
 

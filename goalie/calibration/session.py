@@ -1,6 +1,5 @@
 """`goalie calibrate`: from a table file, through the real camera and motors, back to the file."""
 
-import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -8,28 +7,23 @@ from goalie.calibration.guide import Person, TableChanged
 from goalie.calibration.interview import Interview
 from goalie.calibration.picture import draw_calibration
 from goalie.calibration.reach import describe_limits, reachable_fraction, what_would_help
-from goalie.calibration.ros_rig import RosRig
+from goalie.calibration.ros_rig import RosRig, interrupt_on_any_signal, opened_rig
 from goalie.calibration.steps import Calibration, calibrate
-from goalie.graph.launcher import started
-from goalie.graph.nodes import camera_graph
+from goalie.graph.options import RobotOptions
 from goalie.page.calibrating import CalibrationPage, StopRequested
 from goalie.page.server import PageServer
-from goalie_core.claims import claim_node
 from goalie_core.errors import GoalieError
-from goalie_core.process import STOP_SIGNALS, ros_context
 from goalie_core.reference import write_reference
 from goalie_core.table import Table
 from goalie_core.table_file import load_table, update_table
-from goalie_core.topics import ROBOT_NAMESPACE
 from goalie_perception.landmarks import thumbnail
 
 
-def calibrate_file(path: Path, port: int, may_move: bool) -> None:
+def calibrate_file(options: RobotOptions, port: int, may_move: bool) -> None:
+    path = Path(options.table)
     if not path.absolute().parent.is_dir():
         raise GoalieError(f"{path}: there is no such folder")
-    # So that every way of ending passes through `close`, and stops the motors.
-    for number in STOP_SIGNALS:
-        signal.signal(number, _interrupt)
+    interrupt_on_any_signal()
     if not path.exists():
         update_table(path, Interview().table_keys())
         print(f"Wrote your answers to {path}.")
@@ -37,7 +31,7 @@ def calibrate_file(path: Path, port: int, may_move: bool) -> None:
     page = CalibrationPage(table)
     with closing(PageServer(page, port)):
         try:
-            page.tell_ending("calibrated", _save(_measure(table, path, page, may_move), path))
+            page.tell_ending("calibrated", _save(_measure(table, options, page, may_move), path))
         except (StopRequested, KeyboardInterrupt):
             page.tell_ending("stopped", "Calibration was stopped. The table file is as it was.")
             raise
@@ -47,10 +41,12 @@ def calibrate_file(path: Path, port: int, may_move: bool) -> None:
     print(page.news)
 
 
-def _measure(table: Table, path: Path, page: CalibrationPage, may_move: bool) -> Calibration:
-    claim_node(ROBOT_NAMESPACE, "drive").close()  # before a second camera node is started
-    with started(camera_graph(path, table)), ros_context(), closing(RosRig(table, page)) as rig:
-        rig.connect()
+def _measure(
+    table: Table, options: RobotOptions, page: CalibrationPage, may_move: bool
+) -> Calibration:
+    with opened_rig(options, table, page) as rig:
+        rig.connect_camera()
+        rig.connect_motors()
         return _calibrate(table, rig, Person(page, rig, may_move))
 
 
@@ -81,9 +77,3 @@ def _calibrate(table: Table, rig: RosRig, person: Person) -> Calibration:
             return calibrate(table, rig, person)
         except TableChanged as changed:
             table = changed.table
-
-
-def _interrupt(*_: object) -> None:
-    for number in STOP_SIGNALS:  # a second Ctrl-C must not cut short the stopping
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt

@@ -36,7 +36,7 @@ class Calibration:
 
 def calibrate(table: Table, rig: Rig, guide: Guide) -> Calibration:
     in_colour = table.camera.in_colour
-    picture, _, fps = survey(rig, in_colour)
+    picture, _, fps, _ = survey(rig, in_colour)
     size = size_of(picture)
     lens = (read_lens(table.camera.info) if table.camera.info else rig.lens()) or table.camera.lens
     table = _with_corners(table, picture, lens, rig, guide)
@@ -117,7 +117,7 @@ def _cleared_table(
     """Its picture, the rover's markers, and an infra-red camera's keys, once the rover may move."""
     while True:
         guide.confirm_motion()
-        picture, brightest, _ = survey(rig, table.camera.in_colour)
+        picture, brightest, *_ = survey(rig, table.camera.in_colour)
         keys: dict[str, Any] = {}
         try:
             if table.camera.in_colour:

@@ -50,6 +50,7 @@ class Survey(NamedTuple):
     brightest: Picture
     """Each pixel's highest value but one, since a frame may be damaged."""
     fps: float
+    lost_fraction: float
 
 
 def survey(rig: Rig, in_colour: bool) -> Survey:
@@ -65,13 +66,14 @@ def survey(rig: Rig, in_colour: bool) -> Survey:
             pictures = [*pictures, picture][-most:]
     gaps = np.diff(arrivals)
     # A long gap may hold dropped frames, or be made up for by a short one.
-    fps = float(np.rint(gaps / np.median(gaps)).sum() / gaps.sum())
+    frames = float(np.rint(gaps / np.median(gaps)).sum())
+    fps = frames / float(gaps.sum())
     if fps < LOWEST_RATE:
         raise GoalieError(f"the frame rate is {fps:.0f} fps, too low to play: shorten the exposure")
     ordered = np.sort(pictures, axis=0)
     if not in_colour:
         check_exposure(ordered[-2])
-    return Survey(ordered[len(ordered) // 2], ordered[-2], round(fps))
+    return Survey(ordered[len(ordered) // 2], ordered[-2], round(fps), 1 - len(gaps) / frames)
 
 
 def with_corners(table: Table, lens: Lens, rig: Rig, guide: Guide) -> Table:

@@ -41,7 +41,10 @@ class Trace(NamedTuple):
         for trace in traces:
             shift = end + 2 * _LONGEST_RUN - min(trace.commands[0, 0], trace.poses[0, 0])
             stop = (trace.commands[-1, 0] + _LONGEST_STEP, 0, 0)
-            moved.append((np.vstack([trace.commands, stop]) + (shift, 0, 0), trace.poses + (shift, 0, 0, 0)))
+            commands, poses = np.vstack([trace.commands, stop]), trace.poses.copy()
+            commands[:, 0] += shift
+            poses[:, 0] += shift
+            moved.append((commands, poses))
             end = shift + max(trace.commands[-1, 0], trace.poses[-1, 0])
         return Trace(*map(np.concatenate, zip(*moved, strict=True)))
 
@@ -55,7 +58,9 @@ class Trace(NamedTuple):
     def modelled(self, table: Table, model: MotorModel, times: Floats) -> Floats:
         """Rows of the (travel, turn, speed) that a camera would show at these rising times."""
         wheels, levels = Wheels(model), self.commands[:, 1:] * model.signs
-        demands = np.sign(levels) * np.interp(np.abs(levels), wheels.command_knots, wheels.demand_knots)
+        demands = np.sign(levels) * np.interp(
+            np.abs(levels), wheels.command_knots, wheels.demand_knots
+        )
         demands = demands[:, ::-1].copy() if model.left_wheel == "near" else demands
         sent_at = np.ascontiguousarray(self.commands[:, 0])
         return _simulate(sent_at, demands, Response.of(table, model), times - model.delay)

@@ -16,8 +16,8 @@ from goalie_core.errors import GoalieError, require_extra
 from goalie_core.network import OPEN_NETWORK
 
 COMMANDS = (
-    *("sim", "robot", "arm", "stop", "calibrate", "train", "eval", "replay"),
-    *("imitate", "sweep", "experiment", "lecture", "animate"),
+    *("sim", "robot", "arm", "stop", "check", "calibrate", "rehearse"),
+    *("train", "eval", "replay", "imitate", "sweep", "experiment", "lecture", "animate"),
 )
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

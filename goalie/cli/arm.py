@@ -10,10 +10,11 @@ EXTRA = "ros"
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    flags.add_namespace(parser, "the only one")
     flags.add_network(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from goalie.graph.remote import call_robot
+    from goalie.graph.remote import call_robots
 
-    print(call_robot(topics.ARM))
+    print(call_robots(topics.ARM, arguments.namespace))

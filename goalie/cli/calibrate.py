@@ -15,11 +15,10 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=flags.whole(0, 65535), default=PAGE_PORT, help="of the live page"
     )
-    parser.add_argument("--yes", action="store_true", help="move the rover without asking first")
-    flags.add_network(parser)
+    flags.add_bench(parser)
 
 
 def run(arguments: Namespace) -> None:
     from goalie.calibration.session import calibrate_file
 
-    calibrate_file(arguments.table, arguments.port, may_move=arguments.yes)
+    calibrate_file(flags.bench_options(arguments), arguments.port, may_move=arguments.yes)

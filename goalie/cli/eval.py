@@ -1,17 +1,18 @@
-"""Score a policy beside scripted keepers."""
+"""Score keepers beside one another and scripted ones, on the same shots."""
 
+import json
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from goalie.cli import flags
 
-EXAMPLE = "run/policy.onnx --table table.yaml"
+EXAMPLE = "run run2 --table table.yaml"
 EXTRA = None
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("policy", type=Path, help="a policy.onnx")
+    keepers = "each a policy.onnx, a run's folder, or file.py:function"
+    parser.add_argument("keepers", nargs="+", metavar="POLICY", help=keepers)
     flags.add_task(parser)
     parser.add_argument("--look", default="plain", help=f"of the paper task: {flags.LOOKS}")
     parser.add_argument(
@@ -19,17 +20,17 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     flags.add_seed(parser)
     flags.add_json(parser)
+    parser.add_argument("--each-shot", action="store_true", help="the same, with every shot")
 
 
 def run(arguments: Namespace) -> None:
     from goalie_core.table_file import load_table
     from goalie_learning.comparison import compare
-    from goalie_policy.policy_file import Policy
 
-    policy, table = Policy(arguments.policy), arguments.table and load_table(arguments.table)
-    result = compare(policy, table, arguments.look, arguments.shots, arguments.seed)
-    if result.misfit:
-        print(
-            f"goalie: {arguments.policy} may not suit this table: {result.misfit}", file=sys.stderr
-        )
-    print(result.as_json() if arguments.json else result.as_text())
+    table = arguments.table and load_table(arguments.table)
+    result = compare(arguments.keepers, table, arguments.look, arguments.shots, arguments.seed)
+    for each in result.keepers:
+        if each.misfit:
+            print(f"goalie: {each.name} may not suit this table: {each.misfit}", file=sys.stderr)
+    as_json = arguments.json or arguments.each_shot
+    print(json.dumps(result.as_json(arguments.each_shot)) if as_json else result)

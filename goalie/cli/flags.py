@@ -1,12 +1,13 @@
 """The flags that several commands have."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+import pkgutil
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from goalie.graph.options import OPEN_NETWORK_HELP
+from goalie.graph.options import OPEN_NETWORK_HELP, SIM_TIME_HELP, RobotOptions
 from goalie_core.errors import GoalieError
 
 LOOKS = "plain, soft, uneven, rich or covered"
@@ -29,6 +30,26 @@ def add_network(parser: ArgumentParser) -> None:
     parser.add_argument("--open-network", action="store_true", help=OPEN_NETWORK_HELP)
 
 
+def add_namespace(parser: ArgumentParser, default: str) -> None:
+    description = f"which robot (default: {default})"
+    parser.add_argument("--namespace", default="", metavar="NAME", help=description)
+
+
+def add_bench(parser: ArgumentParser) -> None:
+    """For a command that takes the camera and the motors itself."""
+    parser.add_argument("--yes", action="store_true", help="move the rover without asking first")
+    add_namespace(parser, "robot")
+    parser.add_argument("--use-sim-time", action="store_true", help=SIM_TIME_HELP)
+    add_network(parser)
+
+
+def bench_options(arguments: Namespace) -> RobotOptions:
+    keys = ("namespace", "use_sim_time", "open_network")
+    return RobotOptions(
+        table=str(arguments.table), **{key: getattr(arguments, key) for key in keys}
+    )
+
+
 def add_task(parser: ArgumentParser, required: bool = True) -> None:
     choice = parser.add_mutually_exclusive_group(required=required)
     choice.add_argument("--task", choices=["paper"], help="the paper's 50x50 world")
@@ -37,14 +58,37 @@ def add_task(parser: ArgumentParser, required: bool = True) -> None:
 
 def add_recipe(parser: ArgumentParser, form: str) -> None:
     parser.add_argument("--recipe", choices=["fast", "paper"], help="(default: fast)")
-    parser.add_argument("--network", choices=["centres", "paper"], help="(default: the recipe's)")
+    networks = "lookahead, centres, paper or, to train, file.py:Class (default: the recipe's)"
+    parser.add_argument("--network", help=networks)
     add_settings(parser, form)
     parser.add_argument("--until", type=fraction, metavar="RATE", help="stop at this, such as 0.98")
 
 
-def add_settings(parser: ArgumentParser, form: str) -> None:
-    description = "change a setting; the manual's reference lists them"
-    parser.add_argument("--set", action="append", default=[], metavar=form, help=description)
+def add_settings(
+    parser: ArgumentParser, form: str, model: str = "goalie_learning.recipes:Recipe"
+) -> None:
+    description = "change a setting; `--set list` lists them"
+    parser.add_argument(
+        "--set",
+        action=_Settings,
+        nargs="?",
+        const=model,
+        default=[],
+        metavar=form,
+        help=description,
+    )
+
+
+class _Settings(Action):
+    """It lists the keys at once, before a missing flag can be complained of."""
+
+    def __call__(self, parser: ArgumentParser, found: Namespace, pair: Any, *_: Any) -> None:
+        if pair in (self.const, "list", "help"):
+            for name, field in pkgutil.resolve_name(self.const).model_fields.items():
+                if field.description:
+                    print(f"{name:<26}{field.description}")
+            parser.exit()
+        found.set = [*found.set, pair]
 
 
 def settings(arguments: Namespace) -> dict[str, str]:

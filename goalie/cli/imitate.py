@@ -18,7 +18,7 @@ def add_flags(parser: ArgumentParser) -> None:
     flags.add_bags(source, "a recording of a person driving")
     parser.add_argument("--model", choices=list(_ARCHITECTURES), default="centres")
     parser.add_argument("--active", action="store_true", help="DAgger asks only when it is unsure")
-    flags.add_settings(parser, "KEY=VALUE")
+    flags.add_settings(parser, "KEY=VALUE", "goalie_learning.imitation.settings:Imitation")
     flags.add_seed(parser)
     flags.add_out(parser, resumable=False)
 

@@ -1,4 +1,4 @@
-"""Stop and disarm a running robot."""
+"""Stop and disarm running robots."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -10,10 +10,11 @@ EXTRA = "ros"
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    flags.add_namespace(parser, "all of them")
     flags.add_network(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from goalie.graph.remote import call_robot
+    from goalie.graph.remote import call_robots
 
-    print(call_robot(topics.STOP))
+    print(call_robots(topics.STOP, arguments.namespace))

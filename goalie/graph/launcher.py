@@ -19,12 +19,15 @@ Running = dict[str, subprocess.Popen[bytes]]
 
 
 def run_graph(graph: list[NodeSpec]) -> None:
-    """Run until a signal comes or any node ends."""
+    """Run until a signal comes or a node that play needs has ended."""
     stop, ended = StopRequest(), list[NodeSpec]()
     with started(graph) as running:
         while not (stop or ended):
             time.sleep(0.02)
             ended = [node for node in graph if running[node.name].poll() is not None]
+            if ended and ended[0].dispensable and not stop:
+                print(f"goalie: the {ended[0].name} has ended, but play goes on", file=sys.stderr)
+                graph, ended = [node for node in graph if node is not ended[0]], []
         faulty = [] if stop else ended
     for node in faulty:
         status = running[node.name].returncode

@@ -20,6 +20,8 @@ def describe(options_class: Any, graph: Callable[[Any], list[NodeSpec]]) -> Laun
         given = {
             each.name: context.launch_configurations[each.name] for each in fields(options_class)
         }
+        if pushed := context.launch_configurations.get("ros_namespace", "").strip("/"):
+            given["namespace"] = _within(pushed, given["namespace"], "arm" in given)
         try:
             options = pydantic.TypeAdapter(options_class).validate_python(given)
         except pydantic.ValidationError as error:
@@ -34,6 +36,12 @@ def describe(options_class: Any, graph: Callable[[Any], list[NodeSpec]]) -> Laun
         for each in fields(options_class)
     ]
     return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])
+
+
+def _within(pushed: str, own: str, is_robot: bool) -> str:
+    """A robot goes where PushRosNamespace puts its camera and base. The others stay in /goalie."""
+    name = "/".join(filter(None, (pushed, own.strip("/"))))
+    return f"/{name}" if is_robot else name.replace("/", "_")
 
 
 def _action(node: NodeSpec) -> Node:
@@ -51,5 +59,5 @@ def _action(node: NodeSpec) -> Node:
         remappings=list(node.remaps.items()),
         additional_env=environment(node),
         output="screen",
-        on_exit=Shutdown(reason=f"the {node.name} node ended"),
+        on_exit=None if node.dispensable else Shutdown(reason=f"the {node.name} node ended"),
     )

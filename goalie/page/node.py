@@ -16,6 +16,7 @@ from sensor_msgs.msg import Image, Joy
 from std_msgs.msg import String
 
 from goalie.page.drive_remote import DriveRemote
+from goalie.page.ros_views import RosViews
 from goalie.page.server import Order, PageServer, data_url
 from goalie_core import topics
 from goalie_core.errors import GoalieError
@@ -23,7 +24,7 @@ from goalie_core.field import FIRST_BALL_Y, SIZE, Picture
 from goalie_core.health import Level, Status
 from goalie_core.images import picture_of, size_of
 from goalie_core.lens import lens_from_message, lens_of, plain_lens
-from goalie_core.node import GoalieNode
+from goalie_core.node import LATCHED, GoalieNode
 from goalie_core.scene import rover_outline
 from goalie_core.shot import objection_to_drag
 from goalie_core.view import Point, View, field_corners, field_outline, view_of
@@ -68,7 +69,9 @@ class PageNode(GoalieNode):
         self.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, 10)
         self._joystick = self.create_publisher(Joy, topics.JOY, 1)
         self._shooter = self.create_publisher(Polygon, topics.SHOT, 1)
-        self._drive = DriveRemote(self)
+        self._drive, self._ros_views = DriveRemote(self), RosViews(self, self._table)
+        self._progress, self._progress_shown = "", deque[str](maxlen=32)
+        self.create_subscription(String, topics.PROGRESS, self._on_progress, LATCHED)
         self._server = PageServer(
             self, self.parameter("port", 0, "To serve on. If it is taken, any other.")
         )
@@ -97,6 +100,10 @@ class PageNode(GoalieNode):
     def _on_outcome(self, outcome: String) -> None:
         self._outcomes.append(outcome.data)
         self._shots, self._saves = self._shots + 1, self._saves + (outcome.data == "save")
+
+    def _on_progress(self, progress: String) -> None:
+        self._progress = progress.data
+        self._progress_shown.clear()
 
     def _on_diagnostics(self, diagnostics: DiagnosticArray) -> None:
         for status in diagnostics.status:
@@ -127,6 +134,9 @@ class PageNode(GoalieNode):
             "you_drive": is_driver,
             "rightwards": self._rightwards(),
         }
+        if self._progress and viewer not in self._progress_shown:  # it is large, and seldom new
+            self._progress_shown.append(viewer)
+            snapshot["progress"] = self._progress
         try:
             return snapshot | self._pictures(values.get("corners"))
         except GoalieError:  # perception meets the same fault, and its diagnostic names it

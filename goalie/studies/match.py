@@ -13,6 +13,7 @@ from goalie_perception.pipeline import Perception, Sighting
 from goalie_policy.keeper import Goalkeeper
 from goalie_sim.world import World
 
+
 class Moment(NamedTuple):
     picture: Picture
     sighting: Sighting

@@ -18,6 +18,7 @@ from tqdm import tqdm
 
 from goalie_core.errors import GoalieError, require_extra
 from goalie_core.files import draft_of, write_atomically
+from goalie_core.plugins import names_code
 from goalie_learning.checkpoint import CHECKPOINT, Origin, load_checkpoint
 from goalie_learning.config import RunConfig, make_config
 from goalie_learning.recipes import VERSION_1_KEYS
@@ -38,6 +39,8 @@ def grid(choices: dict[str, list[str]], seeds: int, **keys: Any) -> Groups:
     """`keys` are those of `RunConfig` that every run has."""
     if seeds * math.prod(map(len, choices.values())) > MAX_RUNS:
         raise GoalieError(f"a sweep may have at most {MAX_RUNS:,} runs")
+    if names_code(keys.get("architecture") or ""):
+        raise GoalieError("a sweep takes only goalie's own networks: run `goalie train` for each")
     groups = {}
     for values in product(*choices.values()):
         changes = dict(zip(choices, values, strict=True))

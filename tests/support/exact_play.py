@@ -16,7 +16,12 @@ _BALL_NOISE = 0.0008
 
 
 def play_exactly(
-    world: World, table: Table, keeper: Goalkeeper, driver: Driver, shots: int, log: PlayLog | None = None
+    world: World,
+    table: Table,
+    keeper: Goalkeeper,
+    driver: Driver,
+    shots: int,
+    log: PlayLog | None = None,
 ) -> Iterator[None]:
     """It yields once a frame."""
     renderer, rng = ObservationRenderer(table), np.random.default_rng(len(world.outcomes))

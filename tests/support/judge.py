@@ -54,7 +54,10 @@ class Judge:
             self._struck_at = self._arrival = None
         elif self._struck_at is None:
             self._struck_at = world.now - (body["ball_y"] - body["radius"]) / body["ball_vy"]
-        if self._struck_at is not None and body["since_touch"] < 0 < table.contact_y - body["ball_y"]:
+        if (
+            self._struck_at is not None
+            and body["since_touch"] < 0 < table.contact_y - body["ball_y"]
+        ):
             left = (table.contact_y - body["ball_y"]) / max(body["ball_vy"], 1e-3)
             x = np.clip(body["ball_x"] + body["ball_vx"] * left, 0, table.field.width)
             self._arrival = (x - table.field.width / 2, world.now + left - self._struck_at)
@@ -117,6 +120,11 @@ def measured_without_pictures(world: World, told: Table) -> Table:
     told = told.replace(camera={"fps": round(1 / world.frame_period)})
     motors = MotorCalibration(ExactBench(world), told)
     motors.prober.find_signs()
-    for step in (motors.measure_roughly, motors.sweep, motors.measure_rate, motors.measure_at_speed):
+    for step in (
+        motors.measure_roughly,
+        motors.sweep,
+        motors.measure_rate,
+        motors.measure_at_speed,
+    ):
         step()
     return told.replace(motors={"measured": motors.keys})

@@ -66,8 +66,16 @@ function showDrive({ values, health, notice, you_drive: youDrive }) {
   else if (values.keeper === "person" && !youDrive && wantsToDrive()) $("notice").textContent = OTHER_DRIVER;
 }
 
-function showPlay({ score, values, scores, observation, health, rightwards }) {
+function showProgress({ headline, charts, events }) {
+  $("learning").hidden = false;
+  $("learned").textContent = headline;
+  $("charts").replaceChildren(...Object.entries(charts).map(([alt, src]) => element("img", { alt, src })));
+  $("events").replaceChildren(...events.map((event) => element("li", {}, event)));
+}
+
+function showPlay({ score, values, scores, observation, health, rightwards, progress }) {
   showDrive(snapshot);
+  if (progress) showProgress(JSON.parse(progress));
   field.corners = [];
   $("health").replaceChildren(
     ...health.map(({ name, level, message }) =>

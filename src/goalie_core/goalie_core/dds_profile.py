@@ -64,11 +64,11 @@ CYCLONE_ON_LOOPBACK = f"""<CycloneDDS><Domain>
 </Domain></CycloneDDS>"""
 
 
-def fast_dds_profile(closed: bool, sends_images: bool) -> str:
-    """A `closed` process has no socket that another machine could reach."""
+def fast_dds_profile(closed: bool, sends_images: bool, robot: str) -> str:
+    """A `closed` process has no socket that another machine could reach. `robot` is a namespace."""
     memory = _SHARED_MEMORY.format(_LARGE_SEGMENT if sends_images else _USUAL_SEGMENT)
     added = "<userTransports><transport_id>memory</transport_id></userTransports>" * sends_images
-    by_udp = ["/diagnostics", *(f"{topics.ROBOT_NAMESPACE}/{name}" for name in _BY_UDP)]
+    by_udp = ["/diagnostics", *(f"{robot}/{name}" for name in _BY_UDP)]
     return f"""<?xml version="1.0" encoding="UTF-8"?>
 <profiles xmlns="http://www.eprosima.com">
 <transport_descriptors>{memory}{_LOOPBACK}</transport_descriptors>

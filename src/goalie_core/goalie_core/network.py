@@ -10,9 +10,12 @@ from pathlib import Path
 
 from goalie_core.dds_profile import CYCLONE_ON_LOOPBACK, fast_dds_profile
 from goalie_core.errors import GoalieError
+from goalie_core.topics import ROBOT_NAMESPACE
 
 OPEN_NETWORK = "GOALIE_OPEN_NETWORK"
 """The variable that --open-network sets to 1. Then ROS's own settings say who can connect."""
+ROBOT = "GOALIE_ROBOT"
+"""The variable that gives a robot's namespace to its nodes before they start DDS."""
 LARGE_IMAGES = Path(__file__).with_name("large_images.xml")
 """A Fast DDS profile for other people's camera drivers."""
 
@@ -38,7 +41,8 @@ def configured(middleware: str, sends_images: bool = False) -> Iterator[None]:
     if not is_open():
         _close(middleware)
     with tempfile.NamedTemporaryFile(prefix=_OWN_PROFILE, suffix=".xml", buffering=0) as profile:
-        profile.write(fast_dds_profile(not is_open(), sends_images).encode())
+        robot = os.environ.get(ROBOT, ROBOT_NAMESPACE)
+        profile.write(fast_dds_profile(not is_open(), sends_images, robot).encode())
         if "fastrtps" in middleware and not (is_open() and _has_own_profile()):
             use_profile(Path(profile.name))
         yield

@@ -143,5 +143,8 @@ def roll(
     speed, travel = first_order_step(speed, (far + near) / 2, rover.lag, duration)
     aside, swing = first_order_step(aside, (far - near) / 2, rover.turn_lag, duration)
     shortfall = wheels.shortfall + spread * duration - swing if rover.turn_integral > 0 else 0.0
-    demand, spread = ramp(demand, wanted, rover, half), spread + within(wanted_spread - spread, most)
+    demand, spread = (
+        ramp(demand, wanted, rover, half),
+        spread + within(wanted_spread - spread, most),
+    )
     return Wheelwork(demand, spread, speed, aside, shortfall), travel, 2 * swing / rover.track

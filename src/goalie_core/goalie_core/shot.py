@@ -63,7 +63,8 @@ def require_shots_to_arrive(table: Table) -> None:
     fastest = table.ball.speed[1] * (ROLLING if table.ball.flicked == 1 else 1)
     if fastest**2 < 2 * friction * table.field.length * _ROOM_TO_SPARE:
         raise GoalieError(
-            f"slowed by {friction:.2g} m/s^2 (field.friction and slope), the fastest shot stops after "
+            f"slowed by {friction:.2g} m/s^2 (field.friction and slope), "
+            "the fastest shot stops after "
             f"{fastest**2 / (2 * friction):.2f} m, so hardly any reach the rover: "
             "lower it, or raise ball.speed"
         )

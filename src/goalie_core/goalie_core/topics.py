@@ -1,9 +1,10 @@
 """Topic and service names, relative to a graph's namespace."""
 
 ROBOT_NAMESPACE = "/goalie/robot"
+"""Of a robot that is given no other."""
 RECORDED_PREFIX = "/goalie/recorded/"
 """Of every topic in a recording. No robot listens there, so playing one cannot move it."""
-SOLE_NODES = ("simulator", "camera", "perception", "policy", "drive")
+SOLE_NODES = ("simulator", "player", "camera", "perception", "policy", "drive")
 """Two of any of these in one namespace would both steer its rover."""
 
 IMAGE = "image_raw"
@@ -16,8 +17,10 @@ JOY = "joy"
 APPLIED_ACTION = "applied_action"
 SHOT = "shot"
 CMD_VEL = "cmd_vel"
+SIMULATED_CMD_VEL = "simulated_cmd_vel"
+"""Not `cmd_vel`, which in some namespace may be a real base's."""
 COMMAND = "command"
-MOTOR_OWNER = "motor_owner"
+MOTOR_OWNER = "/goalie/motor_owner"
 RECEIPT = "receipt"
 OUTCOME = "outcome"
 OUTCOME_STAMPED = "outcome_stamped"
@@ -31,9 +34,11 @@ ARM = "arm"
 STOP = "stop"
 
 
-def rooted(name: str) -> str:
-    """Names that users give are outside goalie's namespaces, with or without the slash."""
-    return "/" + name.lstrip("/")
+def rooted(name: str, namespace: str = ROBOT_NAMESPACE) -> str:
+    """A user's name for a topic. A relative one is inside a robot's namespace, if it has one."""
+    if name.startswith("/") or namespace == ROBOT_NAMESPACE:
+        return "/" + name.lstrip("/")
+    return f"{namespace}/{name}"
 
 
 def camera_info_beside(image_topic: str) -> str:

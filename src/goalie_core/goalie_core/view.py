@@ -34,6 +34,15 @@ class View:
         axes = np.column_stack([along_x, along_y, np.cross(along_x, along_y) / scale])
         x, y, z = np.linalg.solve(axes, -origin).tolist()
         self._below_camera, self._camera_height = (x, y), abs(z)
+        # A mirrored picture is one taken from below, with its x reversed.
+        turned = axes / scale * np.sign(origin[2]) * np.array([1, 1, np.sign(origin[2])])
+        self._camera_axes = turned.T if z < 0 else np.diag([1, 1, -1]) @ turned.T * (-1, 1, 1)
+
+    @property
+    def camera_pose(self) -> tuple[Floats, Floats]:
+        """Its place and its optical frame's axes, in the table's frame, whose z is down."""
+        left, _, right = np.linalg.svd(self._camera_axes)
+        return np.array([*self._below_camera, -self._camera_height]), left @ right
 
     def to_table(self, pixels: ArrayLike) -> list[Point]:
         """Where the line of sight through each pixel meets the table."""

@@ -68,11 +68,11 @@ def _way_to_stop(table: Table, topic: str, link: socket.socket) -> Iterator[Call
     elif table.motors.kind == "serial":
         yield lambda: interrupt(table.motors)
     else:
-        with ros_context():
+        with ros_context(sys.argv[3:]):
             from goalie_core.node import SteadyNode
             from goalie_drive.backends import TwistMotors
 
-            node = SteadyNode("guard", namespace="/goalie", start_parameter_services=False)
+            node = SteadyNode("guard", start_parameter_services=False)
             base = TwistMotors(node, table, topic)
             while base.check(time.monotonic()) and _read(link):
                 pass

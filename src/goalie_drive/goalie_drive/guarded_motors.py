@@ -23,11 +23,20 @@ class GuardedMotors:
         self.ownership = Ownership(node, table.motors, topic)
         self._motors = open_motors(node, table, topic)
         self._state, self._is_guarded = STILL, False
+        clock = f"use_sim_time:={str(node.get_parameter('use_sim_time').value).lower()}"
+        ros_arguments = ["--ros-args", "-r", f"__ns:={node.get_namespace()}", "-p", clock]
         self._link, far_end = socket.socketpair()
         self._link.setblocking(False)
         with far_end:  # in its own session, no signal to the terminal's processes reaches it
             self._guard = subprocess.Popen(
-                [sys.executable, "-m", "goalie_drive.guard", table.model_dump_json(), topic],
+                [
+                    sys.executable,
+                    "-m",
+                    "goalie_drive.guard",
+                    table.model_dump_json(),
+                    topic,
+                    *ros_arguments,
+                ],
                 stdin=far_end.fileno(),
                 stdout=sys.stderr,
                 start_new_session=True,

@@ -11,13 +11,21 @@ from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
 from goalie_core import topics
+from goalie_core.claims import claim_robot
 from goalie_core.handover import Handovers
 from goalie_core.health import Level, Status
 from goalie_core.messages import stamp_at, write_twist
 from goalie_core.motors import Pair
 from goalie_core.node import GoalieNode
 from goalie_core.stamps import StampRepairer
-from goalie_core.wire import HELD, read_action, read_waiting_place, read_joystick, read_pose, seconds
+from goalie_core.wire import (
+    HELD,
+    read_action,
+    read_joystick,
+    read_pose,
+    read_waiting_place,
+    seconds,
+)
 from goalie_drive.backends import Motors, SimulatedMotors
 from goalie_drive.driver import STOPPING_TIME, WATCHDOG_PERIOD, Driver
 from goalie_drive.guarded_motors import GuardedMotors
@@ -61,7 +69,8 @@ class DriveNode(GoalieNode):
 
     def _open_motors(self, real: bool) -> Motors:
         if not real:
-            return SimulatedMotors(self, self._table, topics.CMD_VEL)
+            return SimulatedMotors(self, self._table, topics.SIMULATED_CMD_VEL)
+        self._robot = claim_robot(self.get_namespace())
         motors = GuardedMotors(self, self._table, topics.CMD_VEL)
         self._ownership = motors.ownership
         self.create_subscription(
@@ -97,7 +106,7 @@ class DriveNode(GoalieNode):
         if action and not driver.by_hand:
             driver.wait_at(read_waiting_place(action))
             commands = driver.act(read_action(action), self._now())
-            self._latency = time.time() - seconds(action.header.stamp)
+            self._latency = self.pacing.ros_time(self._now()) - seconds(action.header.stamp)
         else:
             commands = driver.repeat_action(self._now())
         if (driver.armed or was_moving) and not driver.is_held:  # disarmed, it leaves the base be
@@ -117,7 +126,7 @@ class DriveNode(GoalieNode):
 
     def _check_watchdog(self) -> None:
         now = self._now()
-        self._driver.outside_fault = self._motors.check(now)
+        self._driver.outside_fault = self._motors.check(time.monotonic())
         applied = self._driver.applied
         if commands := self._driver.check_watchdog(now):
             self._send(commands)
@@ -156,7 +165,7 @@ class DriveNode(GoalieNode):
         self._send(self._driver.request_stop(self._now()))
         self.report()
         await self._sleep(STOPPING_TIME)
-        rival = self._ownership and self._ownership.check(self._now())
+        rival = self._ownership and self._ownership.check(time.monotonic())
         response.success, response.message = not rival, rival or "stopped and disarmed"
         return response
 
@@ -177,7 +186,7 @@ class DriveNode(GoalieNode):
     def status(self) -> Status:
         status = self._driver.status(self._now())
         latency, self._latency = self._latency, -1.0
-        if 0 <= latency < 1:  # otherwise perception is on a machine with another clock
+        if 0 < latency < 1:  # otherwise perception is on a machine with another clock
             return status._replace(
                 values=(*status.values, ("latency (ms)", f"{1000 * latency:.1f}"))
             )

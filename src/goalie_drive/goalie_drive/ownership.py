@@ -27,7 +27,9 @@ class Ownership:
             for name in _hardware(motors, topic)
         ]
         self._owner_from = self._rival_at = self._announced_at = -math.inf
-        self._name, self._announcements = String(data=uuid.uuid4().hex), None
+        base = topic if not motors.is_open_loop else uuid.uuid4().hex
+        self._name = String(data=f"{uuid.uuid4().hex} {node.get_namespace()} {base}")
+        self._announcements = None
         if is_open():
             self._owner_from, qos = time.monotonic() + _LISTENING_TIME, qos_profile_sensor_data
             self._announcements = node.create_publisher(String, topics.MOTOR_OWNER, qos)
@@ -45,7 +47,8 @@ class Ownership:
         return None
 
     def _hear(self, owner: String) -> None:
-        if owner.data != self._name.data:
+        """A rival has this robot's namespace, or its base."""
+        if owner.data != self._name.data and set(owner.data.split()) & set(self._name.data.split()):
             self._rival_at = time.monotonic()
             if self._rival_at < self._owner_from:
                 raise GoalieError(f"a drive on another machine already owns the motors: {_ADVICE}")

@@ -59,7 +59,13 @@ class Pilot:
         else:
             speed = speed_fraction * self._top_speed
             self.parking.interrupt()
-        speed = self._off_walls(speed if self._table.rover.on_rail else steering.within_lane(speed), state, rover, now, stop_at)
+        speed = self._off_walls(
+            speed if self._table.rover.on_rail else steering.within_lane(speed),
+            state,
+            rover,
+            now,
+            stop_at,
+        )
         is_idle = self.parking.is_resting and abs(state.wheels.speed) < _TOUCH
         spread = 0.0 if is_idle else self._spread(steering, state, speed, rover)
         if abs(speed) + abs(spread) < _CREEP:
@@ -106,7 +112,9 @@ class Pilot:
     def _demands(self, speed: float, spread: float, state: Motion, rover: Response) -> Pair:
         """Steering comes first: at the top speed or the grip, one wheel eases to make room."""
         wheels, speed = state.wheels, within(speed, rover.top_speed - abs(spread))
-        steering = min(abs(spread - wheels.speed_spread) / rover.lag, _GRIP_FOR_STEERING * rover.grip)
+        steering = min(
+            abs(spread - wheels.speed_spread) / rover.lag, _GRIP_FOR_STEERING * rover.grip
+        )
         straight = rover._replace(grip=rover.grip - steering)
         demand = within_limits(speed, wheels.demand, wheels.speed, straight, self._period)
         push, spread = push_of(demand, rover), spread / rover.charge

@@ -50,7 +50,9 @@ class Steering:
         """Of the wheels' speeds, to aim back at the line. Backwards needs the other heading."""
         going = (self._state.wheels.speed + target_speed) / 2
         gain = min(_LINE_GAIN, 1 / (_LINE_DAMPING * self._sluggishness * max(abs(going), 1e-3)))
-        aim = -within(gain * self._off_line, _STEEPEST_APPROACH) * within(going / _STEERING_SPEED, 1)
+        aim = -within(gain * self._off_line, _STEEPEST_APPROACH) * within(
+            going / _STEERING_SPEED, 1
+        )
         error = aim - self.heading
         wanted = within(error / self._response, math.sqrt(self._turning * abs(error)))
         rate = self._turn_rate + (wanted - self._turn_rate) * self._rover.turn_lag / self._lag

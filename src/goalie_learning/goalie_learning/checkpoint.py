@@ -8,7 +8,6 @@ import zipfile
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import pydantic
 import torch
 from torch import Tensor
@@ -35,18 +34,11 @@ class Origin(pydantic.BaseModel, frozen=True):
     expert: str = ""
 
 
-class Transitions(NamedTuple):
-    """Steps whose observations have been encoded."""
+class Corrections(NamedTuple):
+    """What a person did in place of the policy, and the encoded observations."""
 
     features: Tensor
     actions: Tensor
-    rewards: Tensor
-    terminated: Tensor
-    next_features: Tensor
-
-    def sample(self, count: int, rng: np.random.Generator) -> Transitions:
-        chosen = torch.from_numpy(rng.integers(len(self.actions), size=count))
-        return Transitions(*(part[chosen] for part in self))
 
 
 class Checkpoint(pydantic.BaseModel, frozen=True, arbitrary_types_allowed=True):
@@ -60,7 +52,7 @@ class Checkpoint(pydantic.BaseModel, frozen=True, arbitrary_types_allowed=True):
     """Of each shot played in training: +1 for a save and -1 for a goal."""
     teacher_weights: dict[str, Tensor] | None = None
     """The imitated network that this run started from."""
-    recorded_transitions: Transitions | None = None
+    corrections: Corrections | None = None
     env_state: list[Tensor] = []
     """The shots in flight, until the run is finished."""
     origin: Origin = Origin()
@@ -92,16 +84,16 @@ class Checkpoint(pydantic.BaseModel, frozen=True, arbitrary_types_allowed=True):
             ) from None
         return network
 
-    def save(self, run: Path) -> None:
+    def save(self, run: Path, name: str = CHECKPOINT) -> None:
         content = io.BytesIO()
         plain = self.model_dump(mode="json", include={"config", "origin"})
-        recorded = self.recorded_transitions and list(self.recorded_transitions)
-        torch.save(dict(self) | plain | {"recorded_transitions": recorded}, content)
-        write_atomically(run / CHECKPOINT, content.getvalue())
+        corrections = self.corrections and list(self.corrections)
+        torch.save(dict(self) | plain | {"corrections": corrections}, content)
+        write_atomically(run / name, content.getvalue())
 
 
-def load_checkpoint(run: Path) -> Checkpoint:
-    """`run` is a run's folder, or a file in it."""
+def load_checkpoint(run: Path, own_network: str | None = None) -> Checkpoint:
+    """`run` is a run's folder, or a file in it. A user's network must be named again."""
     path = run if run.suffix == ".pt" else (run.parent if run.is_file() else run) / CHECKPOINT
     content = io.BytesIO(read_limited(path, _MAX_BYTES))
     try:
@@ -112,7 +104,12 @@ def load_checkpoint(run: Path) -> Checkpoint:
         keys = _from_version_1(keys) if keys["format_version"] == 1 else keys
     except Exception:  # a damaged pickle can raise anything
         raise GoalieError(f"{path}: damaged, or not a goalie checkpoint") from None
-    return validated(Checkpoint, keys, path)
+    checkpoint = validated(Checkpoint, keys, path)
+    if (needed := checkpoint.config.own_network) not in (None, own_network):
+        raise GoalieError(
+            f"{path} needs the code {needed}. If you trust it, name it with --network"
+        )
+    return checkpoint
 
 
 def _from_version_1(keys: dict[str, Any]) -> dict[str, Any]:
@@ -126,5 +123,5 @@ def _from_version_1(keys: dict[str, Any]) -> dict[str, Any]:
             for index, (step, mean, square) in enumerate(rows)
         },
         "teacher_weights": keys.get("teacher"),
-        "recorded_transitions": keys.get("real_steps"),
+        "origin": {"bags": ["a recording"] * bool(keys.get("real_steps"))},
     }

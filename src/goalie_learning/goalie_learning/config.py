@@ -12,19 +12,21 @@ import numpy as np
 import pydantic
 import torch
 
+from goalie_core.plugins import load_code, names_code
 from goalie_core.section import validated
 from goalie_core.situation import Dynamics
-from goalie_learning.lookahead import LookaheadNetwork
-from goalie_sim.paper_env import PaperEnv
 from goalie_core.table import Table
 from goalie_core.timing import Timing
 from goalie_learning.imitation.models import RecurrentNetwork, Vote
 from goalie_learning.imitation.settings import TUNED, Imitation
+from goalie_learning.lookahead import LookaheadNetwork
 from goalie_learning.networks import CentresNetwork, PaperNetwork, QNetwork
+from goalie_learning.own_network import OwnNetwork
 from goalie_learning.recipes import Architecture, Method, Recipe, Start, tuned_recipe
 from goalie_policy.policy_file import Metadata, table_parameters
 from goalie_sim.env_config import EnvConfig
 from goalie_sim.envs import GoalieVectorEnv
+from goalie_sim.paper_env import PaperEnv
 
 _PAPER_SHOT_STEPS = 20
 _SHORTEST_EPOCH = 200  # steps; validating more often would take longer than training
@@ -38,6 +40,8 @@ class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
     look: str = "plain"
     method: Method = "fast"
     architecture: Architecture = "centres"
+    own_network: str | None = None
+    """For the architecture `own`: the class, as file.py:Name."""
     seed: int = pydantic.Field(0, ge=0, lt=2**63)
     until: float | None = pydantic.Field(None, gt=0, le=1)
     freeze_convolutions: bool = False
@@ -49,6 +53,8 @@ class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
         if self.method == "paper" and self.recipe.num_envs != 1:
             raise ValueError("the paper's recipe plays one environment")
         EnvConfig(self.table, look=self.look)
+        if (self.architecture == "own") != bool(self.own_network):
+            raise ValueError("name your own network as file.py:Class")
         if self.freeze_convolutions and self.architecture != "paper":
             raise ValueError("only the paper's network has convolutions to freeze")
         if self.architecture == "lstm" and (self.imitation is None or self.imitation.mixes):
@@ -113,6 +119,8 @@ class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
     def new_member(self) -> QNetwork:
         torch.manual_seed(self.seed)
         width, table, timing = self.recipe.width, self.table, self.env_config.timing
+        if self.own_network:
+            return OwnNetwork(load_code(self.own_network, "network")())
         if self.architecture == "paper":
             network = PaperNetwork(width)
             if self.freeze_convolutions:
@@ -136,12 +144,16 @@ class RunConfig(pydantic.BaseModel, frozen=True, extra="forbid"):
 def make_config(changes: dict[str, str], parent: RunConfig | None, **keys: Any) -> RunConfig:
     """The tuned recipe with `changes`. What `keys` leave open follows any parent."""
     method = keys.get("method") or (parent.method if parent else "fast")
-    own_architecture = "paper" if method == "paper" else "lookahead" if keys.get("table") else "centres"
-    architecture = keys.get("architecture") or (parent.architecture if parent else own_architecture)
+    usual = "paper" if method == "paper" else "lookahead" if keys.get("table") else "centres"
+    architecture: Any = keys.get("architecture") or (parent.architecture if parent else usual)
+    if names_code(architecture):
+        architecture, keys["own_network"] = "own", architecture
     start: Start = (
         "scratch" if parent is None else "imitation" if parent.imitation else "q-learning"
     )
     recipe = tuned_recipe(method, architecture, bool(keys.get("table")), start).model_dump()
+    if "steps" in changes:  # whoever asks for so many steps wants them all
+        recipe["patience"] = 0
     if parent:
         recipe["width"] = parent.recipe.width
     keys |= {"recipe": recipe | changes, "method": method, "architecture": architecture}

@@ -12,6 +12,7 @@ from goalie_policy.policy_file import Policy
 from goalie_policy.scripted import Script
 from goalie_sim.batched_env import BatchedEnv, Mask
 from goalie_sim.env_config import TEST, VALIDATION, EnvConfig
+from goalie_sim.randomisation import Randomisation
 
 Keeper = Callable[[BatchedEnv], Floats]
 
@@ -42,8 +43,40 @@ class Score(NamedTuple):
         return {**self._asdict(), "save_rate": self.rate, "interval": self.interval}
 
 
+class Difference(NamedTuple):
+    """Between two keepers' save rates on the same shots."""
+
+    shots: int
+    gained: int
+    lost: int
+
+    @classmethod
+    def between(cls, first: Mask, second: Mask) -> "Difference":
+        return cls(len(first), int((second & ~first).sum()), int((first & ~second).sum()))
+
+    @property
+    def rate(self) -> float:
+        return (self.gained - self.lost) / self.shots
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Bonett and Price's 95% interval. Only the shots on which the two differ narrow it."""
+        gained, lost = ((count + 1) / (self.shots + 2) for count in (self.gained, self.lost))
+        spread = _Z_95 * math.sqrt((gained + lost - (gained - lost) ** 2) / (self.shots + 2))
+        return max(gained - lost - spread, -1), min(gained - lost + spread, 1)
+
+    def __str__(self) -> str:
+        low, high = (100 * each for each in self.interval)
+        return f"{100 * self.rate:+.2f} points (95% interval {low:+.2f} to {high:+.2f})"
+
+
 def play_shots(
-    keeper: Keeper, env_config: EnvConfig, shots: int, seed: int, stream: int
+    keeper: Keeper,
+    env_config: EnvConfig,
+    shots: int,
+    seed: int,
+    stream: int,
+    randomisation: Randomisation | None = None,
 ) -> tuple[Mask, Floats]:
     """Whether each shot was saved, and where it ended, as a fraction of the field's width.
 
@@ -52,7 +85,9 @@ def play_shots(
     outcomes, places = np.zeros(shots), np.zeros(shots)
     for start in range(0, shots, _ENVS_AT_ONCE):
         env = env_config.make(
-            min(_ENVS_AT_ONCE, shots - start), np.random.default_rng([seed, stream, start])
+            min(_ENVS_AT_ONCE, shots - start),
+            np.random.default_rng([seed, stream, start]),
+            randomisation,
         )
         while env.num_envs:
             results = env.step(keeper(env))

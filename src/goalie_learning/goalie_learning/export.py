@@ -48,7 +48,10 @@ def _as_onnx(network: QNetwork) -> onnx.ModelProto:
         return _traced(network)
     if key not in _TRACES:
         _TRACES[key] = _traced(network)
-    model, tensors = copy.deepcopy(_TRACES[key]), dict(chain(network.named_parameters(), network.named_buffers()))
+    model, tensors = (
+        copy.deepcopy(_TRACES[key]),
+        dict(chain(network.named_parameters(), network.named_buffers())),
+    )
     for stored in model.graph.initializer:
         if stored.name in tensors:
             values = tensors[stored.name].detach().cpu().numpy()

@@ -40,7 +40,9 @@ class LookaheadNetwork(CentresNetwork):
         constants = [wall, dynamics.restitution, delay, sluggishness / shot_time]
         self.register_buffer("constants", torch.tensor(constants), persistent=False)
         # How far each recent step's command has yet to carry the keeper, beyond its coasting.
-        unseen = (dynamics.delay - np.arange(RECENT_STEPS) * timing.step_period).clip(0, timing.step_period)
+        unseen = (dynamics.delay - np.arange(RECENT_STEPS) * timing.step_period).clip(
+            0, timing.step_period
+        )
         pending = torch.tensor(unseen * dynamics.top_speed / half_width, dtype=torch.float32)
         self.register_buffer("pending", pending[:, None], persistent=False)
 
@@ -48,7 +50,9 @@ class LookaheadNetwork(CentresNetwork):
         features = super()._features(pooled, recent)
         gaps = FRAMES - 1
         sizes = [1, 1, 1, 1, gaps, gaps, gaps, RECENT_STEPS, FRAMES, 1, gaps]
-        _, _, keeper_x, _, aims, ball_vx, keeper_vx, asked, _, ball_y, ball_vy = features.split(sizes, 1)
+        _, _, keeper_x, _, aims, ball_vx, keeper_vx, asked, _, ball_y, ball_vy = features.split(
+            sizes, 1
+        )
         wall, restitution, delay, sluggishness = self.constants.unbind()
         aims = aims[:, 1:] / 2
         landings = aims - (1 + restitution) * (aims - wall).relu()
@@ -58,7 +62,9 @@ class LookaheadNetwork(CentresNetwork):
         place = keeper_x / 2 + asked @ self.pending
         gap = landing.clamp(-1, 1) - place
         rest_gap = gap - keeper_vx[:, 2:] * sluggishness
-        to_go = (LAST_BALL_Y / (SIZE / 2) - 1 - ball_y / 2) / ball_vy[:, 2:].clamp(min=_SLOWEST_APPROACH)
+        to_go = (LAST_BALL_Y / (SIZE / 2) - 1 - ball_y / 2) / ball_vy[:, 2:].clamp(
+            min=_SLOWEST_APPROACH
+        )
         left = (to_go - delay).clamp(-0.5, 1.5)
         extra = [
             *(2 * landing.clamp(-1, 1), 2 * left, (4 * left).clamp(max=1)),

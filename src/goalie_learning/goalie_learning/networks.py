@@ -147,7 +147,12 @@ class CentresNetwork(QNetwork):
     motion_scale: Tensor
 
     def __init__(
-        self, width: int, frame_gaps: list[float], floor: int, takes_recent_speeds: bool, extra_features: int = 0
+        self,
+        width: int,
+        frame_gaps: list[float],
+        floor: int,
+        takes_recent_speeds: bool,
+        extra_features: int = 0,
     ) -> None:
         """`frame_gaps` are fractions of a typical shot's time. Grey up to `floor` is black."""
         super().__init__()

@@ -18,17 +18,18 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, mse_loss
 
 from goalie_core.field import Floats
-from goalie_learning.checkpoint import Checkpoint, Transitions
+from goalie_learning.checkpoint import Checkpoint
 from goalie_learning.evaluation import validate
 from goalie_learning.networks import ACTIONS, QNetwork, adam, network_keeper
-from goalie_learning.replay_memory import ReplayMemory
+from goalie_learning.replay_memory import ReplayMemory, Transitions
 from goalie_sim.batched_env import Mask
 from goalie_sim.env_config import TRAINING
 from goalie_sim.envs import as_observation
 
 _DISTILLATION_WEIGHT = 0.3
+_CORRECTIONS_A_BATCH = 32
 _LEARNING_STARTS = 500  # frames in the replay memory; a handful would be learnt by heart
-_STEPS_A_RECORDED_BATCH = 32  # in the paper's recipe; the fast one takes one for each rollout
+_CORRECTION_WEIGHT = 0.005  # so that a person tips close decisions, and cannot undo sure ones
 
 Batch = tuple[Tensor, Tensor, Tensor]
 """Features, actions and the targets for those actions' Q-values."""
@@ -58,12 +59,12 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
     teacher = checkpoint.teacher().to(device) if checkpoint.teacher_weights else None
     optimiser = adam(network, recipe.learning_rate, checkpoint.optimiser_state)
     memory = ReplayMemory(recipe.memory) if config.method == "paper" else None
-    recorded = checkpoint.recorded_transitions
 
     for epoch in range(recipe.reports + 1):  # epoch 0 only measures the starting point
         last_step = math.ceil(recipe.steps * epoch / recipe.reports)
         if checkpoint.finished or (checkpoint.metrics and last_step <= steps):
             continue
+        cooldown = recipe.cooldown(checkpoint.metrics)
         began, losses, max_qs, outcomes = time.perf_counter(), [], list[float](), list[float]()
         envs.np_random = rng = np.random.default_rng([config.seed, TRAINING, epoch])
         state = [each.numpy() for each in checkpoint.env_state]
@@ -91,9 +92,6 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
 
             # Make batches of targets.
             batches = []
-            if recorded and (memory is None or steps % _STEPS_A_RECORDED_BATCH == 0):
-                transitions = recorded.sample(recipe.batch, rng)
-                batches.append(_one_step_batch(network, transitions, recipe.discount))
             if memory is None:
                 bootstrap = _q_values(network, features).max(1)
                 returns = lambda_returns(rollout, bootstrap, recipe.discount, recipe.q_lambda)
@@ -108,7 +106,7 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
                     batches.append(_one_step_batch(network, transitions, recipe.discount))
 
             # Learn from them.
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate_at(steps)
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate_at(steps, cooldown)
             for batch in batches:
                 inputs, taken, targets = (part.to(device) for part in batch)
                 predicted = network.values(inputs)
@@ -119,6 +117,11 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
                         teacher_probs = (teacher.sharpness * teacher.values(inputs)).softmax(dim=1)
                     distillation_loss = cross_entropy(network.sharpness * predicted, teacher_probs)
                     loss = loss + _DISTILLATION_WEIGHT * anneal**2 * distillation_loss
+                if corrections := checkpoint.corrections:
+                    chosen = rng.integers(len(corrections.actions), size=_CORRECTIONS_A_BATCH)
+                    shown, wanted = (part[chosen].to(device) for part in corrections)
+                    logits = network.sharpness * network.values(shown)
+                    loss = loss + _CORRECTION_WEIGHT * cross_entropy(logits, wanted)
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()
@@ -131,7 +134,8 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
         rate, reached = validate(
             network_keeper(network), config.env_config, config.seed, config.until
         )
-        finished = reached or steps >= recipe.steps
+        is_cool = cooldown is not None and steps + recipe.num_envs * recipe.rollout >= cooldown[1]
+        finished = reached or is_cool or steps >= recipe.steps
         metrics = {
             "steps": steps,
             "seconds": seconds,
@@ -140,7 +144,7 @@ def q_learning(checkpoint: Checkpoint, device: str = "cpu") -> Iterator[Checkpoi
             "average_q": float(np.mean(max_qs or math.nan)),
             "loss": float(np.mean(losses or math.nan)),
             "exploration": recipe.epsilon(steps),
-            "learning_rate": recipe.learning_rate_at(steps),
+            "learning_rate": recipe.learning_rate_at(steps, cooldown),
         }
         checkpoint = checkpoint.replace(
             weights=copy.deepcopy(network.state_dict()),

@@ -1,14 +1,17 @@
 """The settings of Q-learning, and the tuned values for each use."""
 
+import math
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import pydantic
 from pydantic import Field
 
 Method = Literal["fast", "paper"]
-Architecture = Literal["lookahead", "centres", "paper", "lstm"]
+Architecture = Literal["lookahead", "centres", "paper", "lstm", "own"]
 Start = Literal["scratch", "q-learning", "imitation"]
 
+_LEAST_GAIN = 0.005  # of the save rate
 VERSION_1_KEYS = {
     "lanes": "num_envs",
     "final_learning_share": "final_learning_fraction",
@@ -41,6 +44,9 @@ class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fals
         0, ge=0, description="Steps over which the distillation loss decays to zero."
     )
     reports: int = Field(40, ge=1, le=1000, description="Validations and checkpoints in a run.")
+    patience: int = Field(
+        0, ge=0, description="Reports with no gain after which it cools down and ends. 0 is never."
+    )
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -52,12 +58,24 @@ class Recipe(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fals
     def epsilon(self, step: int) -> float:
         return max(1 - (step + 1) / (self.exploration_steps + 1), self.exploration)
 
-    def learning_rate_at(self, step: int) -> float:
+    def learning_rate_at(self, step: int, cooldown: tuple[int, int] | None = None) -> float:
         progress = min(step / self.steps, 1)
-        return self.learning_rate * (1 - progress * (1 - self.final_learning_fraction))
+        rate = self.learning_rate * (1 - progress * (1 - self.final_learning_fraction))
+        return rate * max(cooldown[1] - step, 0) / (cooldown[1] - cooldown[0]) if cooldown else rate
+
+    def cooldown(self, metrics: Sequence[dict[str, float]]) -> tuple[int, int] | None:
+        """Once it has stopped improving, the steps between which the learning rate falls to 0."""
+        best, best_at = -1.0, 0
+        for report, row in enumerate(metrics if self.patience else ()):
+            if row["save_rate"] > best + _LEAST_GAIN or row["steps"] <= self.distillation_steps:
+                best, best_at = row["save_rate"], report
+            elif report - best_at >= self.patience:
+                start = int(row["steps"])
+                return start, start + math.ceil(self.patience * self.steps / self.reports)
+        return None
 
 
-_TABLE_SHAPING: dict[str, Any] = {"effort_cost": 0.002, "miss_cost": 4.0}
+_TABLE_SHAPING: dict[str, Any] = {"effort_cost": 0.001, "miss_cost": 2.0}
 _PAPER_RECIPE = Recipe(
     steps=900_000,
     num_envs=1,
@@ -82,14 +100,17 @@ _FAST_ON_PAPER_TASK = Recipe(
     reports=100,
 )
 _FAST_ON_A_TABLE = Recipe(
-    steps=9_000_000,
-    num_envs=512,
-    rollout=16,
+    steps=1_500_000,
+    num_envs=256,
     batch=256,
+    width=64,
     learning_rate=1e-2,
-    q_lambda=0.8,
-    exploration_steps=800_000,
-    reports=20,
+    discount=0.97,
+    q_lambda=0.9,
+    exploration=0.1,
+    exploration_steps=20_000,
+    reports=25,
+    patience=3,
     **_TABLE_SHAPING,
 )
 _FAST_WITH_PAPER_NETWORK = Recipe(
@@ -111,12 +132,12 @@ def tuned_recipe(
     transfer: dict[str, float]
     if method == "paper":
         recipe, transfer = _PAPER_RECIPE, {"steps": 40_000, "reports": 40}
-    elif architecture == "paper":
+    elif architecture in ("paper", "own"):
         recipe, transfer = _FAST_WITH_PAPER_NETWORK, {"steps": 40_000, "reports": 10}
         if on_table:
             recipe = recipe.model_copy(update=_TABLE_SHAPING | {"reports": 10})
     elif on_table:
-        recipe, transfer = _FAST_ON_A_TABLE, {"steps": 5_000_000}
+        recipe, transfer = _FAST_ON_A_TABLE, {"steps": 600_000, "reports": 10, "patience": 2}
     else:
         recipe = _FAST_ON_PAPER_TASK
         transfer = {

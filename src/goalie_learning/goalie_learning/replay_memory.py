@@ -1,6 +1,7 @@
 """A replay memory for one environment. It holds a frame once, not once for each stack it is in."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -8,8 +9,17 @@ from numpy.typing import NDArray
 
 from goalie_core.field import FRAMES, SIZE
 from goalie_core.timing import RECENT_STEPS
-from goalie_learning.checkpoint import Transitions
 from goalie_sim.batched_env import Observation
+
+
+class Transitions(NamedTuple):
+    """Steps whose observations have been encoded."""
+
+    features: torch.Tensor
+    actions: torch.Tensor
+    rewards: torch.Tensor
+    terminated: torch.Tensor
+    next_features: torch.Tensor
 
 
 class ReplayMemory:

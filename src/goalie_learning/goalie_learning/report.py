@@ -25,7 +25,7 @@ _UNUSED = {
     "bc": {"expert_decay"},
     "recorded": {"shots", "expert_decay", "expert_noise", "random_start"},
 }
-_UNUSED_AT_ZERO = {"distillation_steps", "unsure_above"}
+_UNUSED_AT_ZERO = {"distillation_steps", "patience", "unsure_above"}
 _ANIMATION_STEPS = 160
 
 
@@ -47,8 +47,8 @@ def write_report(checkpoint: Checkpoint, keeper: Keeper, path: Path) -> Score:
         parameters={
             name: (value, UNITS[name]) for name, value in (config.metadata.table or {}).items()
         },
-        charts=[_embedded(chart, "svg+xml") for chart in _charts(checkpoint, places[~saved])],
-        animation=_embedded(_animation(checkpoint, keeper), "gif"),
+        charts=[embedded(chart, "svg+xml") for chart in _charts(checkpoint, places[~saved])],
+        animation=embedded(_animation(checkpoint, keeper), "gif"),
     )
     write_atomically(path, page.encode())
     return result
@@ -116,5 +116,5 @@ def _animation(checkpoint: Checkpoint, keeper: Keeper) -> bytes:
     return gif.getvalue()
 
 
-def _embedded(content: bytes, kind: str) -> str:
+def embedded(content: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -68,9 +68,7 @@ def _is_goalies(path: Path) -> bool:
         return _is_goalies(path.with_name("results.json"))
     if path.suffix == ".yaml":  # only a run that learned from bags has a table file of its own
         run = _is_goalies(path.with_name(CHECKPOINT)) and load_checkpoint(path.parent)
-        return bool(
-            run and not run.config.imitation and (run.origin.bags or run.recorded_transitions)
-        )
+        return bool(run and not run.config.imitation and run.origin.bags)
     return path.is_file() and bool(re.search(_SIGNATURES[path.name], path.read_bytes()))
 
 

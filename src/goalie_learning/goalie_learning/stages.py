@@ -11,8 +11,8 @@ from goalie_core.table import Table
 from goalie_core.table_file import load_table
 from goalie_learning.checkpoint import Checkpoint, Origin, load_checkpoint
 from goalie_learning.config import RunConfig, make_config
-from goalie_learning.recipes import Architecture, Method
-from goalie_learning.run import begin, publish, summary, train
+from goalie_learning.recipes import Method
+from goalie_learning.run import begin, first_checkpoint, publish, summary, train
 from goalie_learning.run_folder import OutFolder, run_files
 
 
@@ -21,11 +21,11 @@ class TrainOptions:
     """`goalie train --help` describes each."""
 
     out: OutFolder
-    table: Path | None = None
+    table: Path | Table | None = None
     parent: Path | None = None
     looks: tuple[str, ...] = ("plain",)
     method: Method | None = None
-    architecture: Architecture | None = None
+    architecture: str | None = None
     changes: dict[str, str] = field(default_factory=dict)
     seed: int = 0
     until: float | None = None
@@ -40,10 +40,14 @@ class TrainOptions:
             raise GoalieError(f"--device {self.device} cannot be used: {cause}") from None
 
     def load_table(self) -> Table | None:
-        return load_table(self.table) if self.table else None
+        return load_table(self.table) if isinstance(self.table, Path) else self.table
+
+    @property
+    def table_file(self) -> Path | None:
+        return self.table if isinstance(self.table, Path) else None
 
     def load_parent(self) -> Checkpoint | None:
-        return load_checkpoint(self.parent) if self.parent else None
+        return load_checkpoint(self.parent, self.architecture) if self.parent else None
 
     def configs(self, table: Table | None, parent: Checkpoint | None) -> list[RunConfig]:
         configs, earlier = [], parent.config if parent else None
@@ -62,8 +66,8 @@ class TrainOptions:
             configs.append(earlier)
         if self.freeze and not configs[-1].freeze_convolutions:
             raise GoalieError("--freeze needs trained convolutions: give --from, or several looks")
-        if parent:
-            parent.network(configs[0])  # fails before anything is written if the shapes differ
+        # This fails before anything is written if the network is at fault, or the shapes differ.
+        first_checkpoint(configs[0], parent)
         return configs
 
 
@@ -76,7 +80,7 @@ def train_stages(options: TrainOptions) -> None:
         for config, stage in zip(configs, stages, strict=True):
             origin = Origin(
                 folder=str(out / stage),
-                table=str(options.table or ""),
+                table=str(options.table_file or ""),
                 parent=str(parent_name or ""),
             )
             checkpoint = begin(config, parent, work / stage, origin)
@@ -86,7 +90,7 @@ def train_stages(options: TrainOptions) -> None:
 
 def resume(options: TrainOptions) -> None:
     """With the settings that the run in the out folder was started with."""
-    checkpoint = load_checkpoint(options.out.work_in_progress)
+    checkpoint = load_checkpoint(options.out.work_in_progress, options.architecture)
     with options.out.claimed(run_files(["."])) as work:
         finish(checkpoint, work, options.out.path, options.device)
 

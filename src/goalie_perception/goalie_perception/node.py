@@ -7,7 +7,6 @@ from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import Image
-from std_msgs.msg import String
 
 from goalie_core import topics
 from goalie_core.errors import GoalieError
@@ -15,6 +14,7 @@ from goalie_core.health import Level, Status
 from goalie_core.images import UndecodableFrameError
 from goalie_core.messages import stamp_at, write_ball, write_image, write_pose
 from goalie_core.node import GoalieNode
+from goalie_core.outcomes import OutcomePublisher
 from goalie_core.stamps import StampRepairer
 from goalie_core.table import LOWEST_RATE
 from goalie_core.view import field_corners
@@ -55,13 +55,14 @@ class PerceptionNode(GoalieNode):
         self._unseen = unseen_rover(table)
         self._frames = self._undecodable = self._repeated = 0
         self._last_rate = 0.0
-        self._counted_since = time.monotonic()
+        self._now = time.monotonic if self.lockstep else self.pacing.now
+        self._counted_since = self._now()
 
         self._observation, self._pose, self._ball = Image(), PoseStamped(), PointStamped()
         self._poses = self.create_publisher(PoseStamped, topics.ROVER_POSE, self.newest_only)
         self._balls = self.create_publisher(PointStamped, topics.BALL, self.newest_only)
         self._observations = self.create_publisher(Image, topics.OBSERVATION, self.newest_only)
-        self._outcomes = self.create_publisher(String, topics.OUTCOME, 10)
+        self._outcomes = OutcomePublisher(self)
         self._feed = CameraFeed(self, topics.IMAGE, self._on_image)
 
     def _on_image(self, image: Any) -> None:
@@ -69,8 +70,8 @@ class PerceptionNode(GoalieNode):
         now = taken_at = seconds(stamp)
         if not self.lockstep:
             # The trackers go by the steady clock, since the wall clock may be set during play.
-            now = self._stamps.repair(taken_at, time.monotonic())
-            stamp = stamp_at(now + time.time() - time.monotonic())
+            now = self._stamps.repair(taken_at, self._now())
+            stamp = stamp_at(self.pacing.ros_time(now))
         try:
             picture = self._observer.decode(image)
             if self._repeats.is_repeat(picture, taken_at):
@@ -96,21 +97,21 @@ class PerceptionNode(GoalieNode):
 
         self._fault, self._rover_seen = None, self._rover_seen or sighting.rover is not None
         if sighting.rover_jumped:
-            self._jumped_at = time.monotonic()
+            self._jumped_at = self._now()
         referee = self._referee
         if outcome := self._observer.judge(sighting, now):
-            self._outcomes.publish(String(data=outcome))
+            self._outcomes.publish(outcome, stamp)
             if self._announce:
                 print(f"shot {referee.shots}: {outcome}   score {referee.saves}/{referee.shots}")
 
     def _count_frame(self) -> None:
         if not (self._frames or self._last_rate):  # the wait for the camera is not its slowness
-            self._counted_since = time.monotonic() - 1 / self._expected_rate
+            self._counted_since = self._now() - 1 / self._expected_rate
         self._frames += 1
 
     def status(self) -> Status:
-        now = time.monotonic()
-        rate, rover_seen = self._frames / (now - self._counted_since), self._rover_seen
+        now = self._now()
+        rate, rover_seen = self._frames / max(now - self._counted_since, 1e-3), self._rover_seen
         stuck = REPEATING if self._repeated > 2 * self._frames else None
         self._frames, self._repeated, self._counted_since, self._rover_seen = 0, 0, now, False
         # One slow second may be only a hitch, or a recording's end.

@@ -80,7 +80,9 @@ class Habits:
             density = np.exp(-0.5 * misses**2) / (math.sqrt(math.tau) * _LANDING_SPREAD)
             weights = self._weights(shot.start_x)
             trust = self._trust * (weights @ density + 1 - weights.sum(axis=1))
-            self._trust = (1 - _SWITCHING) * trust / trust.sum() + _SWITCHING * np.array(_FIRST_TRUST)
+            self._trust = (1 - _SWITCHING) * trust / trust.sum() + _SWITCHING * np.array(
+                _FIRST_TRUST
+            )
         self._shots.append(shot)
 
     def choose(self, start_x: float | None) -> None:
@@ -94,7 +96,9 @@ class Habits:
             margins = self._reach.margins(landings - places, seconds)
             return np.asarray(0.5 + 0.5 * np.tanh((margins - _MARGIN) / (2 * _SOFTNESS)))
 
-        anywhere = np.meshgrid(np.linspace(0, table.field.width, 15), np.quantile(seconds, (0.2, 0.7)))
+        anywhere = np.meshgrid(
+            np.linspace(0, table.field.width, 15), np.quantile(seconds, (0.2, 0.7))
+        )
         weights = self._trust @ self._weights(start_x)
         values = chances(landings, seconds) @ weights
         values += (1 - weights.sum()) * chances(*(each.ravel() for each in anywhere)).mean(axis=1)

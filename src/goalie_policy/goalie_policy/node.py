@@ -10,14 +10,14 @@ from sensor_msgs.msg import Image, Joy
 from goalie_core import topics
 from goalie_core.errors import GoalieError
 from goalie_core.field import SIZE
+from goalie_core.handover import Handovers
 from goalie_core.health import Level, Status
 from goalie_core.images import picture_of
 from goalie_core.messages import write_action
 from goalie_core.node import GoalieNode
 from goalie_core.wire import POLICY, read_action, read_ball, read_pose, seconds
-from goalie_policy.player import Player
-from goalie_core.handover import Handovers
 from goalie_policy.keeper import Goalkeeper, load_player
+from goalie_policy.player import Player
 from goalie_policy.script_player import ScriptPlayer
 
 _MOST_UNPAIRED = 10  # observations in a row; a busy machine may lose a few
@@ -27,8 +27,12 @@ class PolicyNode(GoalieNode):
     def __init__(self) -> None:
         super().__init__("policy")
         self._table = self.table_parameter()
-        description = "A policy.onnx or a script. Empty is the shipped one. It changes between shots."
-        self._keeper = Goalkeeper(self.parameter("policy", "", description, fixed=False), self._table)
+        description = (
+            "A policy.onnx or a script. Empty is the shipped one. It changes between shots."
+        )
+        self._keeper = Goalkeeper(
+            self.parameter("policy", "", description, fixed=False), self._table
+        )
         self._substitute: tuple[str, tuple[Player | ScriptPlayer, str | None]] | None = None
         self._handovers = Handovers(self, self._table)
         self._poses: Any = None
@@ -97,7 +101,9 @@ class PolicyNode(GoalieNode):
         speed_fraction, action, scores = self._keeper.decide(frame, read_ball(ball), seconds(stamp))
         if speed_fraction is None:
             scores = [self._keeper.place, *scores[1:]]
-        self._actions.publish(write_action(self._action, speed_fraction or 0.0, action, scores, stamp))
+        self._actions.publish(
+            write_action(self._action, speed_fraction or 0.0, action, scores, stamp)
+        )
         if speed_fraction is None:
             self._change_over(is_clear=read_ball(ball) is None)
 

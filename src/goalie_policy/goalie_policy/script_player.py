@@ -37,10 +37,16 @@ class ScriptPlayer:
         if not (self._stack.ball_in_play() and len(self._track) > 1):
             self._send(0.0, self._predicted(now))
             return Decision(None, None, [0.0])
-        (then, *old), (seen_at, *new), keeper = self._track[0], self._track[-1], self._predicted(now)
+        (then, *old), (seen_at, *new), keeper = (
+            self._track[0],
+            self._track[-1],
+            self._predicted(now),
+        )
         velocity = np.subtract(new, old) / (seen_at - then)
         numbers = [*(new + velocity * (now - seen_at)), *velocity, keeper.x, keeper.wheels.speed]
-        [speed_fraction] = self._script(Situation(*np.array(numbers)[:, None]), self._dynamics).tolist()
+        [speed_fraction] = self._script(
+            Situation(*np.array(numbers)[:, None]), self._dynamics
+        ).tolist()
         self._send(speed_fraction, keeper)
         return Decision(speed_fraction, 0, [0.0])
 

@@ -61,6 +61,6 @@ def load_script(name: str) -> Script | None:
         for answer in answers:
             if not isinstance(answer, int | float | np.number) or not np.isfinite(answer):
                 raise GoalieError(f"{name} must return a number from -1 to 1, not {answer!r:.40}")
-        return np.clip(np.array(answers, float), -1, 1)
+        return np.asarray(np.clip(answers, -1, 1), float)
 
     return script

@@ -54,7 +54,9 @@ class Arm:
         if not any(snapshot.ball_velocity) and ball[1] < y + 2 * self._radius + _FINGER:
             self._began = now - 1e-6  # the ball has yet to be struck
         fraction = (now - self._began) / _FOLLOW_THROUGH_TIME
-        return self._reaching_to((x, y + 0.15 * fraction * (1 - 2 * fraction))) if fraction < 1 else []
+        return (
+            self._reaching_to((x, y + 0.15 * fraction * (1 - 2 * fraction))) if fraction < 1 else []
+        )
 
     def _reaching_to(self, tip: Point) -> list[Limb]:
         cos, sin = math.cos(self._lean), math.sin(self._lean)

@@ -37,7 +37,9 @@ class EnvConfig:
                 "looks belong to the paper task; on a table, perception draws the field"
             )
 
-    def make(self, num_envs: int, rng: np.random.Generator, randomisation: Randomisation | None = None) -> BatchedEnv:
+    def make(
+        self, num_envs: int, rng: np.random.Generator, randomisation: Randomisation | None = None
+    ) -> BatchedEnv:
         if self.table is None:
             return PaperEnv(num_envs, rng, self.look, self.pace)
         return TableEnv(self.table, num_envs, rng, self.timing, randomisation, self.shooter)

@@ -91,7 +91,9 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
             self._terminated[:] = False
         return self._observe(), self._info(np.zeros(self.num_envs, np.float32))
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def step(
+        self, actions: Any, reset_at_once: bool = False
+    ) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         last, actions = len(ACTION_SPEEDS) - 1, np.asarray(actions)
         if actions.shape != (self.num_envs,) or actions.min() < 0 or actions.max() > last:
             raise ValueError(f"expected {self.num_envs} actions from 0 to {last}")
@@ -100,10 +102,11 @@ class GoalieVectorEnv(VectorEnv[Any, Any, Any]):
         outcomes = self._batch.step(speed_fractions) * playing
         ball_x, keeper_x = self._batch.positions()
         rewards = self._shaping.reward(outcomes, speed_fractions, np.abs(ball_x - keeper_x))
-        self._batch.reset(self._terminated)
-        self._terminated, truncated = outcomes != 0, np.zeros(self.num_envs, bool)
+        ended, truncated = outcomes != 0, np.zeros(self.num_envs, bool)
+        self._batch.reset(ended if reset_at_once else self._terminated)
+        self._terminated = ended & (not reset_at_once)
         info = self._info(outcomes) | {"_outcome": playing}
-        return self._observe(), rewards, self._terminated.copy(), truncated, info
+        return self._observe(), rewards, ended, truncated, info
 
     def render(self) -> tuple[Any, ...]:
         large = self._newest.repeat(_ZOOM, axis=1).repeat(_ZOOM, axis=2)

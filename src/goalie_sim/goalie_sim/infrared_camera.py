@@ -9,8 +9,8 @@ import numpy as np
 from goalie_core.field import Floats, Picture
 from goalie_core.table import Table
 from goalie_core.view import Point
-from goalie_sim.camera import Link, Snapshot, marker_points, simulated_view
 from goalie_sim.arm import Arm, draw_limbs
+from goalie_sim.camera import Link, Snapshot, marker_points, simulated_view
 
 _BACKGROUNDS = 12  # fresh noise for every frame would cost more than all the rest of the simulator
 _LED_RADIUS = 0.006

@@ -37,7 +37,10 @@ def new_bodies(table: Table, num_envs: int) -> Record:
     body["width"], body["line"] = table.field.width, table.field.length
     body["restitution"], body["friction"] = table.field.likely_restitution, friction_of(table)
     body["pull_x"], body["pull_y"] = pull_of(table)
-    body["sliding"], body["wall_friction"] = _SLIDING_FRICTION, _WALL_FRICTION * bool(table.ball.spin)
+    body["sliding"], body["wall_friction"] = (
+        _SLIDING_FRICTION,
+        _WALL_FRICTION * bool(table.ball.spin),
+    )
     body["radius"], body["steers"] = table.ball.diameter / 2, not table.rover.on_rail
     body["half_length"], body["half_width"] = table.rover.length / 2, table.rover.width / 2
     body["guard"] = body["half_length"]  # how much of that half stops a ball
@@ -90,7 +93,9 @@ def stopped(body: Record) -> bool:
 
 @compiled
 def _roll_rover(body: Record, far: float, near: float, duration: float) -> None:
-    wheels = Wheelwork(body.demand, body.demand_spread, body.speed, body.speed_spread, body.shortfall)
+    wheels = Wheelwork(
+        body.demand, body.demand_spread, body.speed, body.speed_spread, body.shortfall
+    )
     wheels, travel, turn = roll(wheels, far, near, body, duration)
     body.demand, body.demand_spread, body.speed, body.speed_spread, body.shortfall = wheels
     turn *= body.steers

@@ -38,7 +38,7 @@ def nominal_extras(table: Table, count: int) -> Record:
 class Randomisation:
     """Each shot draws every value from its range."""
 
-    # Factors on the table file's values. A shorter rover learns to meet the ball with room to spare.
+    # Factors on the file's values. A shorter rover learns to meet the ball with room to spare.
     top_speed: Range = (0.88, 1.03)
     lag: Range = (0.8, 1.25)
     delay: Range = (0.85, 1.15)
@@ -83,8 +83,13 @@ class Randomisation:
 
         field, ball = table.field, table.ball
         known = bodies["restitution"] + within(self.restitution_error)
-        bodies["restitution"] = known.clip(0.1, 1) if field.restitution else within(self.restitution)
-        bodies["sliding"], bodies["wall_skid"] = within(self.sliding_friction), within(self.wall_skid)
+        bodies["restitution"] = (
+            known.clip(0.1, 1) if field.restitution else within(self.restitution)
+        )
+        bodies["sliding"], bodies["wall_skid"] = (
+            within(self.sliding_friction),
+            within(self.wall_skid),
+        )
         bodies["wall_friction"] = within(self.wall_friction)
         pace, slides = within(self.ball_speed), chance(self.flicked)
         for axis in "xy":

@@ -35,8 +35,8 @@ _SLOWEST_ARRIVAL = 1.5 * STILL
 class TableEnv:
     """A step is one camera frame, as in play.
 
-    With a `randomisation`, as in training, a step is the policy's step period, and each shot draws its
-    own parameters from around the table's.
+    With a `randomisation`, as in training, a step is the policy's step period, and each shot draws
+    its own parameters from around the table's.
     """
 
     def __init__(
@@ -51,7 +51,9 @@ class TableEnv:
         self.num_envs, self.dynamics = num_envs, Dynamics.of(table)
         self.env_ids, self.just_reset = np.arange(num_envs), np.ones(num_envs, bool)
         self._table, self._rng = table, rng
-        self._draw = partial(draw_shots, table, rng=rng, randomisation=randomisation, shooter=shooter)
+        self._draw = partial(
+            draw_shots, table, rng=rng, randomisation=randomisation, shooter=shooter
+        )
         timing, fps = timing or Timing.for_table(table), table.camera.fps
         self._frames_a_step = max(1, round(timing.step_period * fps)) if randomisation else 1
         varied = randomisation or Randomisation()

@@ -11,9 +11,9 @@ from goalie_core.field import Floats, Picture
 from goalie_core.scene import rover_outline
 from goalie_core.table import Table
 from goalie_core.view import Point
+from goalie_sim.arm import Arm, Limb, draw_limbs
 from goalie_sim.camera import Snapshot, marker_points, simulated_view
 from goalie_sim.room import Room, empty_table
-from goalie_sim.arm import Limb, Arm, draw_limbs
 
 _SHADOW_OFFSET = np.array([0.012, 0.009])  # metres, for something as tall as the ball
 _ARM_SHADOW_LENGTH = 5  # times that

@@ -20,8 +20,8 @@ from goalie_core.view import Point
 from goalie_sim import physics
 from goalie_sim.camera import Snapshot
 from goalie_sim.compiled import Record
-from goalie_sim.planar_engine import PlanarEngine
 from goalie_sim.infrared_camera import Darkroom, InfraredCamera
+from goalie_sim.planar_engine import PlanarEngine
 from goalie_sim.room import Room
 from goalie_sim.shots import draw_shots
 from goalie_sim.webcam import Webcam

@@ -18,7 +18,10 @@ class Link:
 
     def __init__(self, table: Table, rng: np.random.Generator) -> None:
         model, self._rng = table.motor_model, rng
-        self._earliest, self._latest = max(model.delay - model.jitter, 0), model.delay + model.jitter
+        self._earliest, self._latest = (
+            max(model.delay - model.jitter, 0),
+            model.delay + model.jitter,
+        )
         self._tick = 1 / model.command_rate if model.command_rate else 0.0
         self._in_flight: deque[tuple[float, Pair]] = deque()
         self._queue: deque[Pair] = deque(maxlen=max(table.simulation.queue * bool(self._tick), 1))
@@ -76,7 +79,9 @@ class Firmware:
         self._angular = _towards(self._angular, (far - near) / 2, self._turning * elapsed)
         far, near = self._linear + self._angular, self._linear - self._angular
         if self._is_pid:
-            return self._pid(0, far, rim_speeds[0], elapsed), self._pid(1, near, rim_speeds[1], elapsed)
+            return self._pid(0, far, rim_speeds[0], elapsed), self._pid(
+                1, near, rim_speeds[1], elapsed
+            )
         return self._pwm(far), self._pwm(near)
 
     def _pwm(self, level: float) -> float:

@@ -41,7 +41,8 @@ def scene(table: Table, stiction: float, with_walls: bool = True) -> str:
     wheels = "".join(
         f"""<body pos="0 {side * half_track} 0">
           <joint name="{name}" axis="0 1 0" damping="{back_emf(table)}" frictionloss="{stiction}"
-                 armature="{_ROTOR_SHARE * mass / 2 * WHEEL_RADIUS**2}" solimpfriction=".99 .99 .001"/>
+                 armature="{_ROTOR_SHARE * mass / 2 * WHEEL_RADIUS**2}"
+                 solimpfriction=".99 .99 .001"/>
           <geom name="{name}" size="{WHEEL_RADIUS}" mass="0.002"/>
         </body>"""
         for name, side in (("far", -1), ("near", 1))

@@ -1,0 +1,1 @@
+"""Bringing up new hardware."""

@@ -1,0 +1,1 @@
+"""Learning while it plays: refit, train, test, and hand over."""
