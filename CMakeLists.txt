@@ -13,6 +13,10 @@ endif()
 
 ament_python_install_package(goalie)
 install(PROGRAMS goalie/__main__.py DESTINATION bin RENAME goalie)
-install(DIRECTORY launch DESTINATION share/goalie PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS goalie/page/__main__.py DESTINATION lib/goalie RENAME page)
+install(PROGRAMS goalie/online/__main__.py DESTINATION lib/goalie RENAME learner)
+install(PROGRAMS goalie/bags/player.py DESTINATION lib/goalie RENAME player)
+install(PROGRAMS goalie/bags/recorder.py DESTINATION lib/goalie RENAME recorder)
+install(DIRECTORY launch layouts DESTINATION share/goalie PATTERN __pycache__ EXCLUDE)
 
 ament_package()

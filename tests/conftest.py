@@ -11,7 +11,7 @@ from hypothesis import settings
 
 from goalie_core.table_file import DEFAULT_TABLE, INFRARED_TABLE, load_table, update_table
 from tests.support.browser import Browser
-from tests.support.commands import Running, wait_until
+from tests.support.commands import Running, in_this_process, wait_until
 from tests.support.stand_in import isolate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
 
+NEED_NO_ROS = ("train", "eval", "imitate", "experiment", "lecture", "replay")
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="../shared/data is absent")
 
@@ -70,7 +71,10 @@ def write_table(tmp_path):
 
 def goalie(*words, check=True, **options):
     command = [sys.executable, "-m", "goalie", *map(str, words)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
+    if words[0] in NEED_NO_ROS and not options:
+        result = in_this_process(words)
+    else:
+        result = subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
     assert "Traceback" not in result.stderr, result.stderr
     assert (result.returncode == 0) == check, result.stderr
     return result

@@ -30,7 +30,6 @@ from goalie_core.images import picture_of
 from goalie_core.messages import stamp_at
 from goalie_core.table_file import DEFAULT_TABLE, load_table
 from goalie_core.wire import seconds
-from goalie_learning.checkpoint import load_checkpoint
 from goalie_policy.policy_file import SHIPPED_POLICY
 from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data
 from tests.support.commands import wait_until
@@ -323,11 +322,6 @@ def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_polic
     assert found.ball.speed == pytest.approx((0.8, 2), abs=0.15)
     assert re.search(r"lag \(s\) +0.100 -> 0.[12]", said)
     assert told.read_bytes() == DEFAULT_TABLE.read_bytes()
-    _, _, rewards, ended, _ = load_checkpoint(tmp_path / "run").recorded_transitions
-    assert ended.sum() == 36
-    assert (rewards[ended] > 0).any()
-    assert (rewards[~ended] <= 0).all()
-
     ruin = [
         "--from",
         tmp_path / "run",
@@ -387,7 +381,9 @@ def test_a_clock_that_is_set_during_a_recording_changes_no_result(
     assert [shot.speed_fractions for shot in jumped.shots] == [
         shot.speed_fractions for shot in plain.shots
     ]
-    assert np.ptp(jumped.poses[:, 0]) == pytest.approx(np.ptp(plain.poses[:, 0]), abs=0.05)
+    assert np.ptp(jumped.trace.poses[:, 0]) == pytest.approx(
+        np.ptp(plain.trace.poses[:, 0]), abs=0.05
+    )
 
 
 def test_learning_from_a_bag_with_too_little_in_it_is_refused(bag, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from goalie.calibration.reach import reachable_fraction
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
-from goalie.studies.match import learned_keeper, play
+from goalie.studies.match import play
 from goalie_core.colours import bgr_of, difference
 from goalie_core.errors import GoalieError
 from goalie_core.lens import plain_lens
@@ -16,7 +16,8 @@ from goalie_core.reference import write_reference
 from goalie_core.table_file import load_table, update_table
 from goalie_core.view import view_of
 from goalie_perception.landmarks import thumbnail
-from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_policy.keeper import Goalkeeper
+from goalie_policy.policy_file import SHIPPED_POLICY
 from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.world import World
 from tests.conftest import error_of, goalie
@@ -53,7 +54,7 @@ def test_every_wiring_is_measured_under_any_camera(seed, wiring):
     world.body["x"] = world.body["half_length"] + 0.1 * (seed % 3)  # even against a wall
     found = calibrate(told, SimulatedRig(world, lens), Bystander())
     assert_measured(found.table.motor_model, motor_model)
-    assert world.now < 120
+    assert world.now < 90
     assert world.body["wall_speed"] < 0.3
 
 
@@ -94,7 +95,7 @@ def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table, wri
     assert np.array(spots) == pytest.approx(np.array([(0.3, 0.5), (0.8, 1.2)]), abs=0.015)
 
     world = World(truth, 1, replace(room, dropped_fraction=0.05, hiding_fraction=0.02))
-    for _ in play(world, found, learned_keeper(Policy(SHIPPED_POLICY), found), 40):
+    for _ in play(world, found, Goalkeeper(SHIPPED_POLICY, found), 40):
         assert world.rover.y == pytest.approx(1.2, abs=0.03)
     assert world.outcomes.count("save") >= 39
 
@@ -133,7 +134,7 @@ def test_corners_and_colours_are_taken_from_the_ball_and_the_rover(colour_table)
     assert difference(bgr_of(found.ball.colour), bgr_of(ball)) < 0.35
     assert difference(bgr_of(found.rover.marker_colour), bgr_of(marker)) < 0.35
     world = World(truth, 1)
-    list(play(world, found, learned_keeper(Policy(SHIPPED_POLICY), found), 5))
+    list(play(world, found, Goalkeeper(SHIPPED_POLICY, found), 5))
     assert world.outcomes == ["save"] * 5
 
 
@@ -203,8 +204,12 @@ def test_bare_motors_are_not_driven_past_max_speed(table):
     truth = table.replace(
         motors={"kind": "serial", "port": "x", "max_speed": 0.6, "measured": {"top_speed": 1.5}}
     )
-    found = calibrate(unmeasured(truth), SimulatedRig(World(truth)), Bystander())
-    assert max(pulse.speed for pulse in found.pulses) < 0.6 * 1.05
+    world, speeds = World(truth), []
+    rig = SimulatedRig(world)
+    send = rig.send
+    rig.send = lambda commands: speeds.append(abs(world.body["speed"])) or send(commands)
+    found = calibrate(unmeasured(truth), rig, Bystander())
+    assert max(speeds) < 0.6 * 1.05
     assert found.table.motor_model.action_commands[2] == pytest.approx(
         0.1 + 0.9 * 0.6 / 1.5, abs=0.02
     )

@@ -4,14 +4,15 @@ import cv2
 import numpy as np
 import pytest
 
-from goalie.studies.match import learned_keeper, play
+from goalie.studies.match import play
 from goalie_core.errors import GoalieError
 from goalie_core.reference import read_reference, write_reference
 from goalie_drive.driver import Driver
 from goalie_perception.landmarks import thumbnail
 from goalie_perception.pipeline import Perception
 from goalie_perception.referee import Referee
-from goalie_policy.policy_file import SHIPPED_POLICY, Policy
+from goalie_policy.keeper import Goalkeeper
+from goalie_policy.policy_file import SHIPPED_POLICY
 from goalie_sim.camera import damaged
 from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.room import Room
@@ -32,7 +33,7 @@ class Match:
         world.capture = lambda: spoil(capture(), world.now)
         self.off_line = self.error = 0
         self.calls = []
-        keeper = learned_keeper(Policy(SHIPPED_POLICY), table)
+        keeper = Goalkeeper(SHIPPED_POLICY, table)
         for moment in play(world, table, keeper, shots, self.driver):
             rover, ball = moment.sighting.rover, moment.sighting.ball
             self.calls += filter(None, [referee.update(ball, rover and rover.x, world.now)])

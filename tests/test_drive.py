@@ -15,18 +15,24 @@ from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_drive.driver import WATCHDOG_PERIOD, Driver
 from goalie_sim.world import World
 
-motor_model = st.builds(
-    MotorModel,
-    delay=st.floats(0.03, 0.2),
-    lag=st.floats(0.05, 0.25),
-    top_speed=st.floats(0.4, 1.5),
-    dead_band=st.floats(0, 0.4),
-    start_speed=st.just(0),
-    action_commands=st.none(),
-    effective_track=st.none(),
-    full_command=st.none(),
-    mismatch=st.floats(-0.1, 0.1),
-)
+_ANY_ROVER = {
+    "delay": st.floats(0.03, 0.2),
+    "lag": st.floats(0.05, 0.25),
+    "top_speed": st.floats(0.4, 1.5),
+    "dead_band": st.floats(0, 0.4),
+    "drag": st.floats(0, 1),
+    "mismatch": st.floats(-0.1, 0.1),
+}
+_PAIR = st.tuples(st.floats(1, 6), st.floats(1, 6))
+_LIMITS = {
+    "acceleration": _PAIR,
+    "braking": _PAIR,
+    "grip": st.floats(2.5, 9),
+    "turn_acceleration": st.floats(5, 30),
+    "command_rate": st.sampled_from([10, 20]),
+}
+motor_model = st.fixed_dictionaries(_ANY_ROVER).map(MotorModel.model_validate)
+limited_model = st.fixed_dictionaries(_ANY_ROVER, optional=_LIMITS).map(MotorModel.model_validate)
 
 
 class Loop:
@@ -49,24 +55,26 @@ class Loop:
                 sent.append(self.driver.repeat_action(world.now))
             else:
                 sent.append(self.driver.act(speed_fraction, world.now))
-            world.command(*sent[-1])
+            if not self.driver.is_held:
+                world.command(*sent[-1])
             self.off_line = max(self.off_line, abs(world.rover.y - 1.2))
             self.fastest = max(self.fastest, abs(world.body["speed"]))
         return np.array(sent)
 
 
 @given(motor_model, st.floats(-0.9, 0.9), st.floats(-0.9, 0.9))
-def test_commands_give_the_wheel_speeds_that_they_were_made_for(motor_model, far, near):
+def test_commands_give_the_demands_that_they_were_made_for(motor_model, far, near):
     wheels, speeds = (
         Wheels(motor_model),
         (far * motor_model.top_speed, near * motor_model.top_speed),
     )
-    assert wheels.speeds(*wheels.commands(*speeds)) == pytest.approx(speeds, abs=1e-9)
+    assert wheels.demands(*wheels.commands(*speeds)) == pytest.approx(speeds, abs=1e-9)
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
 @given(
-    motor_model, st.lists(st.tuples(st.floats(-3, 3), st.floats(0.1, 1.5)), min_size=3, max_size=10)
+    limited_model,
+    st.lists(st.tuples(st.floats(-3, 3), st.floats(0.1, 1.5)), min_size=3, max_size=10),
 )
 def test_no_policy_or_person_can_leave_the_line_hit_a_wall_or_pass_the_speed_limit(
     small_camera, by_hand, motor_model, moves
@@ -91,7 +99,7 @@ def test_it_holds_the_line_for_100_shots_as_the_battery_sags_and_says_so(small_c
     truth = small_camera.replace(motors={"measured": told | {"mismatch": 0.1}})
     loop = Loop(truth, small_camera.replace(motors={"measured": told}))
     for shot in range(100):
-        loop.world.charge = 1 - 0.25 * shot / 100
+        loop.world.body["charge"] = 1 - 0.25 * shot / 100
         loop.run(loop.rng.choice([-1, -0.5, 0.5, 1]), 0.7)
         loop.run(None, 1.3)
     assert loop.off_line < 0.03
@@ -158,7 +166,7 @@ def test_an_action_that_is_not_a_number_stops_the_motors(small_camera, speed_fra
 )
 def test_a_rover_that_does_not_obey_is_disarmed_and_the_cause_named(small_camera, charge, message):
     loop = Loop(small_camera)
-    loop.world.charge = charge
+    loop.world.body["charge"] = charge
     assert not loop.run(0.5, 2)[-15:].any()
     assert message in loop.driver.status(loop.world.now).message
     assert loop.world.body["wall_speed"] == 0
@@ -254,3 +262,44 @@ def test_an_arm_that_waits_out_a_hitch_is_outranked_by_a_stop(small_camera):
     loop.run(0, 0.5)
     assert "just been stopped" in driver.arm(loop.world.now, asked_at)
     assert driver.arm(loop.world.now) is None
+
+
+@given(limited_model, st.lists(st.floats(-1, 1), min_size=3, max_size=8))
+def test_a_slow_base_is_sent_no_more_than_it_takes_and_a_stop_at_once(small_camera, model, moves):
+    model = model.model_copy(update={"command_rate": 10})
+    loop, sent = Loop(small_camera.replace(motors={"measured": model})), []
+    command = loop.world.command
+    loop.world.command = lambda *commands: sent.append(loop.world.now) or command(*commands)
+    for speed_fraction in moves:
+        loop.run(speed_fraction, 0.4)
+    backlogs = [count - 10 * (end - start) for count, start, end in _stretches(sent)]
+    assert max(backlogs, default=0) < 1
+    loop.driver.pilot.would_coast_into_wall = lambda _: False
+    was_moving = loop.driver.moving
+    assert loop.driver.request_stop(loop.world.now + 0.001) == (0, 0)
+    assert not (was_moving and loop.driver.is_held)
+
+
+def _stretches(times):
+    return [
+        (j - i, times[i], times[j]) for i in range(len(times)) for j in range(i + 1, len(times))
+    ]
+
+
+@pytest.mark.parametrize(("off_line", "heading"), [(0, 0.5), (0.04, 0), (-0.05, -0.3)])
+def test_between_shots_it_gets_its_line_and_its_heading_back(small_camera, off_line, heading):
+    loop = Loop(small_camera)
+    loop.world.body["y"], loop.world.body["heading"] = 1.2 + off_line, heading
+    loop.run(None, 5)
+    assert loop.world.rover == pytest.approx((0.5, 1.2, 0), abs=0.05)
+    assert loop.world.rover.y == pytest.approx(1.2, abs=0.02)
+    assert not loop.run(None, 5).any()
+
+
+@pytest.mark.parametrize(("place", "x"), [(0.5, 0.685), (-7, 0.16), (math.nan, 0.5)])
+def test_it_waits_where_it_is_told_but_clear_of_the_walls(small_camera, place, x):
+    loop = Loop(small_camera)
+    loop.driver.wait_at(place)
+    loop.run(None, 2)
+    assert loop.world.rover.x == pytest.approx(x, abs=0.012)
+    assert not loop.run(None, 5).any()

@@ -11,7 +11,6 @@ from sensor_msgs.msg import Joy
 
 from goalie.bags.recording import read_recording
 from goalie.studies.lecture import Lecture, flawed
-from goalie.studies.match import learned_keeper as table_keeper
 from goalie.studies.match import play
 from goalie_core.errors import GoalieError
 from goalie_core.field import ACTION_SPEEDS
@@ -24,6 +23,7 @@ from goalie_learning.imitation.rollouts import RolloutCollector
 from goalie_learning.imitation.settings import ACTIVE, Imitation
 from goalie_learning.networks import network_keeper
 from goalie_learning.run import begin, publish, train
+from goalie_policy.keeper import Goalkeeper
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.env_config import EnvConfig
 from goalie_sim.world import World
@@ -141,10 +141,11 @@ def test_an_lstm_plays_a_table_through_the_player_that_carries_its_state(table, 
     )
     with pytest.raises(GoalieError, match="recurrent policy cannot be the expert"):
         load_expert(str(tmp_path / "policy.onnx"))
-    policy, world = Policy(tmp_path / "policy.onnx"), World(table)
+    keeper, world = Goalkeeper(tmp_path / "policy.onnx", table), World(table)
+    policy = keeper.player._policy
     step, states = policy.step, []
     policy.step = lambda *inputs: states.append(inputs[2].any()) or step(*inputs)
-    for _ in play(world, table, table_keeper(policy, table), 30):
+    for _ in play(world, table, keeper, 30):
         pass
     assert world.outcomes.count("save") >= 25
     assert 30 <= states.count(False) < len(states) / 10, (

@@ -80,7 +80,7 @@ def test_a_phone_shows_the_question_without_scrolling_and_then_why_it_failed(
 ):
     browser.become_a_phone()
     with StandIn(table) as hardware:
-        hardware.world.charge = 0
+        hardware.world.body["charge"] = 0
         browser.get(address(start("calibrate", "--table", write_table(table))))
         browser.wait_for("prompt", "May it move")
         assert browser["prompt"].rect["y"] + browser["prompt"].rect["height"] < 700 / 2

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goalie.studies.match import learned_keeper, play
+from goalie.studies.match import play
 from goalie_core.errors import GoalieError
 from goalie_core.scene import ObservationRenderer
 from goalie_core.table_file import INFRARED_TABLE, load_table
 from goalie_core.timing import Timing
+from goalie_policy.keeper import Goalkeeper
 from goalie_policy.player import FrameStack, Player
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from goalie_sim.infrared_camera import Darkroom
@@ -66,7 +67,7 @@ def test_only_a_ball_that_is_coming_is_played(vy, in_play):
 
 def test_a_camera_that_halves_its_rate_and_drops_frames_still_saves():
     world = World(TABLE.replace(camera={"fps": 15}), 5, Darkroom(dropped_fraction=0.05))
-    for _ in play(world, TABLE, learned_keeper(Policy(SHIPPED_POLICY), TABLE), 60):
+    for _ in play(world, TABLE, Goalkeeper(SHIPPED_POLICY, TABLE), 60):
         pass
     assert world.outcomes.count("save") >= 58
 

@@ -16,6 +16,8 @@ from goalie.bags.reader import Bag
 from goalie.bags.recorded_table import table_for
 from goalie.bags.recording import read_recording
 from goalie_core.errors import GoalieError
+from goalie_core.section import validated
+from goalie_core.table import Table
 from goalie_core.table_file import load_table
 from goalie_learning.checkpoint import load_checkpoint
 from goalie_learning.export import check_agreement
@@ -30,8 +32,8 @@ PLACES, FLIPS = st.floats(0, 1, exclude_max=True), st.integers(1, 255)
 
 def test_a_version_1_table_keeps_every_value():
     written = YAML(typ="safe").load(TABLE)
-    written["motors"] |= {"baud": 57600, "left_pins": [], "right_pins": []}
-    assert load_table(TABLE).model_dump(mode="json", exclude_none=True) == written
+    assert validated(Table, written, TABLE).model_dump(mode="json", exclude_unset=True) == written
+    assert load_table(TABLE) == validated(Table, written, TABLE)
 
 
 def test_a_version_1_policy_still_saves():
@@ -75,7 +77,7 @@ def test_a_version_1_recording_replays_and_can_be_learned_from():
     result = json.loads(goalie("replay", MCAP.parent, "--table", TABLE, "--json").stdout)
     assert (result["frames"], result["shots"], result["saves"]) == (208, 2, 2)
     recording = read_recording(MCAP.parent, load_table(TABLE))
-    assert (len(recording.poses), len(recording.commands)) == (217, 131)
+    assert (len(recording.trace.poses), len(recording.trace.commands)) == (217, 131)
     assert [(shot.outcome, len(shot.in_play) > 10) for shot in recording.shots] == [("save", 1)] * 2
 
 

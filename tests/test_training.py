@@ -166,12 +166,12 @@ def test_a_stopped_run_resumes_to_the_very_policy_that_its_seed_gives(
 
 
 def test_an_existing_out_is_not_touched_unasked(run):
-    before = {path: path.read_bytes() for path in run.iterdir()}
+    before = {path: path.read_bytes() for path in run.rglob("*.*")}
     assert "already exists" in error_of("train", "--task", "paper", "--out", run)
     assert "other settings" in error_of(
         "train", "--task", "paper", "--seed", 1, "--out", run, "--resume"
     )
-    assert {path: path.read_bytes() for path in run.iterdir()} == before
+    assert {path: path.read_bytes() for path in run.rglob("*.*")} == before
 
 
 def test_mistakes_get_one_line(tmp_path):

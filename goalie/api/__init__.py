@@ -18,7 +18,20 @@ from goalie_sim.randomisation import Randomisation
 if TYPE_CHECKING:
     from goalie_learning.sb3 import Sb3Envs
 
-__all__ = ["DEFAULT_TABLE", "GoalieError", "Randomisation", "Table", "evaluate", "export", "load_table", "make_envs", "play", "sb3_envs", "sb3_features", "train"]
+__all__ = [
+    "DEFAULT_TABLE",
+    "GoalieError",
+    "Randomisation",
+    "Table",
+    "evaluate",
+    "export",
+    "load_table",
+    "make_envs",
+    "play",
+    "sb3_envs",
+    "sb3_features",
+    "train",
+]
 
 TableLike = Table | Path | str | None
 """A table or its file. None is the paper task."""

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs the player node."""
 
 from goalie_core.process import run_node

@@ -45,8 +45,8 @@ def parser() -> ArgumentParser:
     return top
 
 
-def main() -> None:
-    arguments = parser().parse_args()
+def main(words: list[str] | None = None) -> None:
+    arguments = parser().parse_args(words)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # goalie names a damaged video itself, in one line.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 import os
 
 from goalie_core.process import run_node

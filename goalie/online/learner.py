@@ -112,7 +112,9 @@ class Learner:
     def train(self, recording: Recording) -> Checkpoint:
         """A candidate. This is the slow part, and it changes nothing."""
         parent, seed = self._trainer, self.journal.total
-        config = make_config(self._settings, parent.config if parent else None, table=self.table, seed=seed)
+        config = make_config(
+            self._settings, parent.config if parent else None, table=self.table, seed=seed
+        )
         start = first_checkpoint(config, parent)
         return train(
             start.replace(corrections=corrections(recording.shots, config)), None, quiet=True

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 from goalie_core.process import run_node
 
 if __name__ == "__main__":

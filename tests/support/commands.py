@@ -1,15 +1,18 @@
 """Running goalie's commands as a user would."""
 
+import io
 import os
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 import psutil
+
+from goalie.cli import main
 
 
 def _command(words: Sequence[object]) -> list[str]:
@@ -23,6 +26,19 @@ def goalie(*words: object) -> tuple[float, str]:
     if result.returncode:
         sys.exit(f"{' '.join(result.args)} failed:\n{result.stderr}")
     return time.perf_counter() - began, result.stdout
+
+
+def in_this_process(words: Sequence[object]) -> subprocess.CompletedProcess:
+    """The same entry point, without the seconds that a new process spends loading torch."""
+    out, err, status = io.StringIO(), io.StringIO(), 0
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            main(list(map(str, words)))
+        except SystemExit as ending:
+            is_message = isinstance(ending.code, str)
+            status = 1 if is_message else ending.code
+            err.write(f"{ending.code}\n" * is_message)
+    return subprocess.CompletedProcess(words, status, out.getvalue(), err.getvalue())
 
 
 class Running:

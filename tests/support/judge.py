@@ -46,6 +46,7 @@ class Judge:
     def __post_init__(self):
         self._runs = {side: full_power_run(self.world.table, side) for side in (1, -1)}
         self._struck_at = self._arrival = self._last = None
+        self.in_reach += [True] * len(self.world.outcomes)  # those that it did not see
 
     def watch(self) -> None:
         world, table, body = self.world, self.world.table, self.world.body

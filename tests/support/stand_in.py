@@ -33,10 +33,10 @@ def isolate(domain: int) -> None:
 class Peer:
     """A node with a context and a thread of its own, which runs inside a `with`."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, namespace: str = "/") -> None:
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = rclpy.create_node(name, context=self._context)
+        self.node = rclpy.create_node(name, namespace=namespace, context=self._context)
         self._running = True
         self._thread = threading.Thread(target=self._spin)
 
@@ -70,8 +70,9 @@ class StandIn(Peer):
         lens: Lens | None = None,
         image_type: Any = Image,
         qos: Any = 1,
+        namespace: str = "/",
     ) -> None:
-        super().__init__("stand_in")
+        super().__init__("stand_in", namespace)
         self.world, self._table, self._lens = World(table, seed, room), table, lens
         self.encode: Callable[[Picture], Any] = raw_image
         """Makes each frame's message. None sends nothing."""
@@ -81,10 +82,10 @@ class StandIn(Peer):
         self.latencies: list[float] = []
         """From publishing a frame with the ball on its way, to the command that answers it."""
         self._awaiting = False
-        self._images = self.node.create_publisher(image_type, "/image_raw", qos)
-        self._infos = self.node.create_publisher(CameraInfo, "/camera_info", qos)
+        self._images = self.node.create_publisher(image_type, "image_raw", qos)
+        self._infos = self.node.create_publisher(CameraInfo, "camera_info", qos)
         kind = Twist if table.motors.kind == "twist" else TwistStamped
-        self.node.create_subscription(kind, "/cmd_vel", self._on_command, 10)
+        self.node.create_subscription(kind, "cmd_vel", self._on_command, 10)
         self.world.run_until(0.01)
         self._started = time.monotonic()
         self.node.create_timer(self.world.frame_period, self._on_tick)

@@ -100,9 +100,9 @@ _FAST_ON_PAPER_TASK = Recipe(
     reports=100,
 )
 _FAST_ON_A_TABLE = Recipe(
-    steps=1_500_000,
+    steps=2_500_000,
     num_envs=256,
-    batch=256,
+    batch=512,
     width=64,
     learning_rate=1e-2,
     discount=0.97,
@@ -110,7 +110,7 @@ _FAST_ON_A_TABLE = Recipe(
     exploration=0.1,
     exploration_steps=20_000,
     reports=25,
-    patience=3,
+    patience=4,
     **_TABLE_SHAPING,
 )
 _FAST_WITH_PAPER_NETWORK = Recipe(
@@ -137,7 +137,7 @@ def tuned_recipe(
         if on_table:
             recipe = recipe.model_copy(update=_TABLE_SHAPING | {"reports": 10})
     elif on_table:
-        recipe, transfer = _FAST_ON_A_TABLE, {"steps": 600_000, "reports": 10, "patience": 2}
+        recipe, transfer = _FAST_ON_A_TABLE, {"steps": 1_000_000, "reports": 10, "patience": 2}
     else:
         recipe = _FAST_ON_PAPER_TASK
         transfer = {

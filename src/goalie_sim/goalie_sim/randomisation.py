@@ -83,9 +83,8 @@ class Randomisation:
 
         field, ball = table.field, table.ball
         known = bodies["restitution"] + within(self.restitution_error)
-        bodies["restitution"] = (
-            known.clip(0.1, 1) if field.restitution else within(self.restitution)
-        )
+        unknown = np.interp(within((0, 1)) ** 2, (0, 1), self.restitution)  # most balls keep little
+        bodies["restitution"] = known.clip(0.1, 1) if field.restitution else unknown
         bodies["sliding"], bodies["wall_skid"] = (
             within(self.sliding_friction),
             within(self.wall_skid),
