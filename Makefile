@@ -43,5 +43,5 @@ $(BIN)/pip:
 
 # Numba's cache does not notice a change to a function in another file.
 .venv/.compiled: $(wildcard src/goalie_core/goalie_core/*.py src/goalie_sim/goalie_sim/*.py) | $(BIN)/pip
-	@find src -name '*.nb[ic]' -delete
+	@find src goalie -name '*.nb[ic]' -delete
 	@touch $@

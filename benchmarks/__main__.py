@@ -9,6 +9,7 @@ RUNS = {
     "latency": "benchmarks.latency",
     "latency_full_hd": "benchmarks.latency --full-hd",
     "latency_infra_red": "benchmarks.latency --infra-red",
+    "latency_learning": "benchmarks.latency --infra-red --learning --seconds 70 --rounds 1",
     "frame_cost": "benchmarks.frame_cost",
     "footage": "benchmarks.footage",
     "training_speed": "benchmarks.training_speed",
@@ -17,8 +18,8 @@ RUNS = {
     "newcomers": "benchmarks.newcomers",  # before the kills, which leave ports behind
     "faults": "benchmarks.faults",
     "real_time": "benchmarks.real_time",
-    "transfer": "benchmarks.transfer",
-    "drift": "benchmarks.drift",
+    "real_rovers": "benchmarks.real_rovers --paper {out}/paper.onnx",
+    "learning": "benchmarks.learning",
     "endurance": "benchmarks.endurance",
     "lecture": "goalie lecture --overwrite --out {out}/lecture",
     "experiment": "goalie experiment --overwrite --out {out}/experiment",

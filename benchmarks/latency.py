@@ -75,7 +75,9 @@ def browse(port: int, pause: float) -> None:
     asyncio.run(look())
 
 
-def compare(name: str, table: Table, seconds: float, rounds: int, extras: bool) -> None:
+def compare(
+    name: str, table: Table, seconds: float, rounds: int, extras: bool, learning: bool = False
+) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "table.yaml"
         update_table(path, table.model_dump(exclude_none=True))
@@ -95,10 +97,14 @@ def compare(name: str, table: Table, seconds: float, rounds: int, extras: bool) 
             graphs["with a browser"] = [*robot(), browser(0.05)]
             graphs["with a stalled browser"] = [*robot(), browser(600)]
             graphs["recording"] = robot(record=f"{scratch}/bag")
+        if learning:
+            graphs["learning"] = robot(learn=f"{scratch}/learned")
         results = {graph: [] for graph in graphs}
         for _ in range(rounds):  # in turns, so that both meet the same machine
             for graph, commands in graphs.items():
-                results[graph].append(measure(table, commands, seconds))
+                results[graph].append(
+                    measure(table, commands, min(seconds, 9) if graph == "bare" else seconds)
+                )
                 shutil.rmtree(f"{scratch}/bag", ignore_errors=True)
     floor = np.median(np.concatenate([each[0] for each in results["bare"]]))
     for graph, runs in results.items():
@@ -118,6 +124,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=9)
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--infra-red", action="store_true")
+    parser.add_argument("--learning", action="store_true")
     parser.add_argument("--full-hd", action="store_true")
     parser.add_argument("--browse", type=float, help=argparse.SUPPRESS)
     parser.add_argument("--port", type=int, default=PORT, help=argparse.SUPPRESS)
@@ -135,7 +142,12 @@ def main() -> None:
         compare("1920x1080 at 15 fps", enlarged(table, (1920, 1080), 15), seconds, 1, extras=False)
     else:
         compare(
-            "640x480 at 30 fps", table, seconds, arguments.rounds, extras=not arguments.infra_red
+            "640x480 at 30 fps",
+            table,
+            seconds,
+            arguments.rounds,
+            extras=not arguments.infra_red,
+            learning=arguments.learning,
         )
 
 

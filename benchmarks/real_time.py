@@ -1,46 +1,44 @@
-"""The user's afternoon on unseen tables, by the commands themselves, in real time over ROS."""
+"""The user's afternoon on unseen MuJoCo tables, by the commands themselves, in real time over ROS."""
 
 import argparse
 import re
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
-from benchmarks.transfer import reference_saves
+from benchmarks.real_rovers import contact_table
 from goalie_core.network import LARGE_IMAGES, use_profile
-from goalie_core.table_file import update_table
+from goalie_core.table_file import load_table, update_table
 from tests.support.commands import Running, goalie
-from tests.support.random_tables import random_table
+from tests.support.judge import Judge, true_top_speed
 from tests.support.stand_in import StandIn, isolate
 
 
 def afternoon(seed: int, shots: int, folder: Path) -> None:
-    drawn, table = random_table(seed), folder / "table.yaml"
+    drawn, table = contact_table(seed), folder / "table.yaml"
     update_table(table, drawn.told.model_dump(exclude_defaults=True))
-    with StandIn(drawn.truth, seed + 1, drawn.room, drawn.camera_info) as hardware:
-        calibrating, _ = goalie("calibrate", "--table", table, "--yes")
-    wall_speed = hardware.world.body["wall_speed"]
+    with StandIn(drawn.truth, seed + 1, drawn.room, drawn.camera_info, engine="mujoco") as hardware:
+        calibrating, said = goalie("calibrate", "--table", table, "--yes")
+    error = load_table(table).top_speed / true_top_speed(drawn.truth) - 1
     training, _ = goalie("train", "--table", table, "--out", folder / "run")
 
-    with StandIn(drawn.truth, seed, drawn.room, drawn.camera_info) as hardware:
-        words = ["robot", "--table", table, "--policy", folder / "run/policy.onnx", "--arm"]
-        robot = Running(words, folder / "log")
-        world, off_line = hardware.world, 0.0
+    hardware = StandIn(drawn.truth, seed, drawn.room, drawn.camera_info, engine="mujoco")
+    world, judge = hardware.world, Judge(hardware.world)
+    hardware.on_frame = judge.watch
+    words = ["robot", "--table", table, "--policy", folder / "run/policy.onnx", "--arm"]
+    with hardware, closing(Running(words, folder / "log")) as robot:
         while not hardware.commands and robot.process.poll() is None:
             time.sleep(0.1)
         world.shoot(shots)
         while not world.finished and robot.process.poll() is None:
-            off_line = max(off_line, abs(world.rover.y - drawn.truth.field.length))
-            time.sleep(0.05)
-        robot.close()
-        refereed = re.findall(r"score (\S+)", robot.output)[-1]
+            time.sleep(0.1)
+        faults = set(re.findall(r"(?:stopped|disarmed)\b.*", robot.output.partition("shot 1:")[2]))
     size = "x".join(map(str, world.camera.view.size))
     print(
-        f"table {seed} ({size}, {drawn.truth.camera.fps:g} fps): calibrated in {calibrating:.0f} s "
-        f"(walls met at {wall_speed:.2f} m/s), trained in {training:.0f} s, "
-        f"saved {world.outcomes.count('save')} of {shots} (the referee said {refereed}; the "
-        f"reference saves {reference_saves(drawn.truth, seed, shots)}), "
-        f"at most {100 * off_line:.1f} cm off the line",
+        f"table {seed} ({size}, {drawn.truth.camera.fps:g} fps, {drawn.truth.camera.perception}): "
+        f"calibrated in {calibrating:.0f} s, top speed {error:+.1%}, trained in {training:.0f} s, "
+        f"{judge.result()}, faults: {faults or 'none'}\n{said}",
         flush=True,
     )
 

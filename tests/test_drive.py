@@ -291,8 +291,8 @@ def test_between_shots_it_gets_its_line_and_its_heading_back(small_camera, off_l
     loop = Loop(small_camera)
     loop.world.body["y"], loop.world.body["heading"] = 1.2 + off_line, heading
     loop.run(None, 5)
-    assert loop.world.rover == pytest.approx((0.5, 1.2, 0), abs=0.05)
-    assert loop.world.rover.y == pytest.approx(1.2, abs=0.02)
+    assert loop.world.rover[:2] == pytest.approx((0.5, 1.2), abs=0.02)
+    assert abs(loop.world.rover.heading) < 0.09, "from which it would turn on the spot"
     assert not loop.run(None, 5).any()
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from goalie.calibration.picture import draw_calibration
@@ -18,7 +19,7 @@ from goalie_sim.world import World
 from tests.conftest import goalie
 from tests.support.bystander import Bystander
 from tests.support.exact_play import play_exactly
-from tests.support.judge import Judge, measured_without_pictures, true_top_speed
+from tests.support.judge import Judge, full_power_run, measured_without_pictures, true_top_speed
 
 pytest.importorskip("mujoco")
 
@@ -87,7 +88,8 @@ def test_each_rover_is_measured_and_then_keeps_to_its_line_and_off_the_walls(tab
     if not real.jitter:  # which can pass for a fast queue
         assert model.command_rate == real.command_rate
     if name == "slippery tyres":
-        assert model.grip == pytest.approx(0.35 * 9.81, rel=0.2)
+        speeds = np.diff(full_power_run(truth, 1)[10:21:5]) / 0.1  # while the tyres slip
+        assert model.grip == pytest.approx(np.ptp(speeds) / 0.1, rel=0.2)
     driver = Driver(found)
     result = judged(World(truth, 1, engine="mujoco"), found, driver, 15).result()
     assert (driver.armed, result["off_line"] < 0.05, result["wall_speed"] < 0.3) == (True,) * 3
@@ -113,10 +115,9 @@ def test_dust_on_the_tyres_needs_no_new_calibration(table):
     driver = Driver(found)
     world.engine.set_tyre_friction(0.3)
     judged(world, found, driver, 10)
-    world.body["wall_speed"] = 0
     judge = judged(world, found, driver, 10)
     assert driver.pilot.estimator.rover.grip < 4.5
-    assert (driver.armed, judge.off_line < 0.05, world.body["wall_speed"] < 0.3) == (True,) * 3
+    assert (driver.armed, judge.off_line < 0.05, judge.hits == 0) == (True,) * 3
     status = driver.status(world.now)
     assert (status.level, "wipe them" in status.message) == (Level.WARN, True)
 

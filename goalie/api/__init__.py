@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import json
 import subprocess
 import sys
@@ -108,14 +107,17 @@ def export(model: Any, path: Path | str, table: TableLike = DEFAULT_TABLE) -> Pa
         from goalie_learning.sb3 import Scores
 
         model = Scores(model)
-    config, network = (
-        make_config({}, None, table=_loaded(table)),
-        OwnNetwork(copy.deepcopy(model).cpu()),
+    config, network = make_config({}, None, table=_loaded(table)), OwnNetwork(model)
+    env, modes = (
+        config.env_config.make(16, np.random.default_rng(0)),
+        [(each, each.training) for each in model.modules()],
     )
-    with new_file(Path(path), "path") as draft:
-        exporting.export(
-            network, config.metadata, config.env_config.make(16, np.random.default_rng(0)), draft
-        )
+    try:
+        with new_file(Path(path), "path") as draft:
+            exporting.export(network, config.metadata, env, draft)
+    finally:
+        for module, was_training in modes:
+            module.training = was_training
     return Path(path)
 
 

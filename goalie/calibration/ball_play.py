@@ -117,9 +117,12 @@ def _pull(legs: list[Leg]) -> Floats:
 def _habits(
     table: Table, tracks: list[Floats], shots: list[list[Leg | None]]
 ) -> list[dict[str, Any]]:
-    """Of the shots that met no wall."""
-    direct = [track for track, legs in zip(tracks, shots, strict=True) if len(legs) == 1]
-    places = np.array([track[[0, -1], 1] for track in direct]).reshape(-1, 2) / table.field.width
+    """Of the shots that were aimed at the line, and not at a wall."""
+    launches = [
+        (track[0, 1], legs[0].early) for track, legs in zip(tracks, shots, strict=True) if legs[0]
+    ]
+    places = np.array([(x, x + vx / max(vy, 1e-3) * table.contact_y) for x, (vx, vy) in launches])
+    places = places[np.abs(places[:, 1] / table.field.width - 0.5) < 0.55] / table.field.width
     counts = Counter(map(tuple, (places.clip(0, 0.999) * (_STARTS, _AIMS)).astype(int).tolist()))
     return [
         {

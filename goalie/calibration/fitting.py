@@ -40,13 +40,13 @@ _UNKNOWNS = {
     "second_bend": Unknown(-0.2, 0.2, 0.02, 0),
     "full": Unknown(0.1, 1, 0.05),
     "start_fraction": Unknown(0, 0.6, 0.05),
-    "turn_integral": Unknown(2, 25, 1),
+    "turn_integral": Unknown(2, 30, 1),
     "grip": Unknown(0.01, 0.5, 0.05),
     **dict.fromkeys(_RAMPS, _LIMIT),
     "effective_track": Unknown(0.02, 2, 0.007, np.nan),
     "mismatch": Unknown(-0.4, 0.4, 0.02),
     "turn_lag": Unknown(0.02, 1, 0.03),
-    "turn_acceleration": Unknown(0.001, 1, 0.02),
+    "turn_acceleration": Unknown(0.001, 0.25, 0.02),
 }
 _STRAIGHT = ("delay", "lag", "top_speed", "dead_band", "drag")
 _BENDS = ("first_bend", "second_bend")

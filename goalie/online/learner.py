@@ -132,6 +132,7 @@ class Learner:
             self._due = max(self._due, journal.total + _SHOTS_AFTER_NO_GAIN - _SHOTS_A_ROUND)
             journal.note("kept", verdict.reason)
             return
+        self._folder.mkdir(parents=True, exist_ok=True)
         for name in (
             PREVIOUS_POLICY,
             *[FIRST_POLICY] * (not (self._folder / FIRST_POLICY).exists()),

@@ -83,8 +83,9 @@ def _places(axes: Any, journal: Journal) -> None:
         "out of reach": [s.place for s in shots if not s.in_reach],
     }
     colours = (_GREEN, _RED, _GREY)
+    bins = np.linspace(0, 1, 13)
     axes.hist(
-        list(kinds.values()), 12, (0, 1), stacked=True, color=colours, label=list(kinds), rwidth=0.9
+        list(kinds.values()), bins, stacked=True, color=colours, label=list(kinds), rwidth=0.9
     )
     axes.set(xlabel="where shots arrive", ylabel="shots")
     axes.set_xticks([0, 0.5, 1], ["left", "middle", "right"])

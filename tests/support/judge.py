@@ -8,6 +8,7 @@ from goalie.calibration.motors import MotorCalibration
 from goalie.calibration.trace import Trace
 from goalie_core.scene import Pose
 from goalie_core.table import Table
+from goalie_drive.driver import Driver
 from goalie_sim.contact.engine import MujocoEngine
 from goalie_sim.physics import new_bodies
 from goalie_sim.world import World
@@ -35,11 +36,20 @@ def true_top_speed(truth: Table) -> float:
     return min(float(np.mean(speeds)), truth.motors.max_speed)
 
 
+def put_rover_back(world: World) -> None:
+    data, model = world.engine._data, world.engine._model
+    data.qpos[:7], data.qvel[:8] = model.qpos0[:7], 0
+
+
 @dataclass
 class Judge:
-    """Call `watch` on every frame."""
+    """Call `watch` on every frame. Given the driver, it puts a disarmed rover back, and counts."""
 
     world: World
+    driver: Driver | None = None
+    disarms: int = 0
+    hits: int = 0
+    wall_speed: float = 0.0
     in_reach: list[bool] = field(default_factory=list)
     off_line: float = 0.0
 
@@ -51,6 +61,12 @@ class Judge:
     def watch(self) -> None:
         world, table, body = self.world, self.world.table, self.world.body
         self.off_line = max(self.off_line, abs(world.rover.y - table.field.length))
+        self.hits += bool(body["wall_speed"] > 0.3)
+        self.wall_speed, body["wall_speed"] = max(self.wall_speed, float(body["wall_speed"])), 0
+        if (driver := self.driver) and not (driver.armed or driver.arm_when_ready):
+            self.disarms += 1
+            put_rover_back(world)
+            driver.arm_when_ready = True
         if world.ball is None or not (body["ball_vx"] or body["ball_vy"]):
             self._struck_at = self._arrival = None
         elif self._struck_at is None:
@@ -78,7 +94,9 @@ class Judge:
             "in_reach": int(in_reach.sum()),
             "saves_in_reach": int((saved & in_reach).sum()),
             "off_line": round(self.off_line, 4),
-            "wall_speed": round(float(self.world.body["wall_speed"]), 2),
+            "wall_speed": round(self.wall_speed, 2),
+            "hits": self.hits,
+            "disarms": self.disarms,
         }
 
 

@@ -71,11 +71,13 @@ class StandIn(Peer):
         image_type: Any = Image,
         qos: Any = 1,
         namespace: str = "/",
+        engine: str = "planar",
     ) -> None:
         super().__init__("stand_in", namespace)
-        self.world, self._table, self._lens = World(table, seed, room), table, lens
+        self.world, self._table, self._lens = World(table, seed, room, engine), table, lens
         self.encode: Callable[[Picture], Any] = raw_image
         """Makes each frame's message. None sends nothing."""
+        self.on_frame: Callable[[], None] = lambda: None
         self.commands: list[tuple[float, Pair]] = []
         self.last_message: Any = None
         self.frames, self.sent_at = 0, 0.0
@@ -87,6 +89,7 @@ class StandIn(Peer):
         kind = Twist if table.motors.kind == "twist" else TwistStamped
         self.node.create_subscription(kind, "cmd_vel", self._on_command, 10)
         self.world.run_until(0.01)
+        self.world.capture()  # which builds the camera before the clock starts
         self._started = time.monotonic()
         self.node.create_timer(self.world.frame_period, self._on_tick)
 
@@ -104,6 +107,7 @@ class StandIn(Peer):
     def _on_tick(self) -> None:
         self.world.run_until(time.monotonic() - self._started)
         picture = self.world.capture()
+        self.on_frame()
         if picture is None or (message := self.encode(picture)) is None:
             return
         if self._lens:

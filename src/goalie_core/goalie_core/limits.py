@@ -45,18 +45,17 @@ def coasting_distance(demand: float, speed: float, rover: Response) -> float:
 
 def stopping_distance(demand: float, speed: float, rover: Response) -> float:
     """At most how far towards +x the rover goes if it brakes now, by the weaker limit."""
-    reverse, onward = _REVERSE_PLANNED * rover.top_speed, max(speed, 0.0)
-    # Under a reverse target r, stopping takes lag * (v - r * ln(1 + v / r)), which this exceeds.
-    by_motors = rover.lag * onward**2 / (2 * reverse + onward)
-    by_tyres = onward**2 / (2 * _LIMITS_PLANNED * rover.grip)
+    onward, push = max(speed, 0.0), max(push_of(demand, rover), 0.0)
     braking = _LIMITS_PLANNED * min(rover.forward_braking, rover.backward_braking)
     reversing = _LIMITS_PLANNED * min(rover.forward_acceleration, rover.backward_acceleration)
-    push = max(push_of(demand, rover), 0.0)
-    # A ramp acts like a wait. Where that is long, the rover has coasted to rest before it ends.
-    wait = (max(demand, 0.0) - push / 2) / braking + (rover.dead_zone + reverse / 2) / reversing
-    braked = max(by_motors, by_tyres) + max(onward, push) * wait
-    coasted = max(speed * rover.lag + rover.charge * push**2 / (2 * braking), by_tyres)
-    return min(braked, coasted)
+    coasted = speed * rover.lag + rover.charge * push**2 / (2 * braking)
+    # Reverse power saves some of that, from the speed that is left once the ramp has come down.
+    # Under a reverse target r, stopping takes lag * (v - r * ln(1 + v / r)) < lag * v^2 / (2r + v).
+    reverse, left = _REVERSE_PLANNED * rover.top_speed, min(onward, braking * rover.lag)
+    wait = rover.dead_zone / braking + (rover.dead_zone + reverse / 2) / reversing
+    saved = left * max(rover.lag * 2 * reverse / (2 * reverse + left) - wait, 0.0)
+    easing = min(push, rover.grip * rover.lag) / (2 * braking)
+    return max(coasted - saved, onward**2 / (2 * _LIMITS_PLANNED * rover.grip) + onward * easing)
 
 
 def keep_off_walls(

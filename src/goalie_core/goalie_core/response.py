@@ -16,6 +16,7 @@ from goalie_core.table import MotorModel, Table
 
 UNLIMITED = 1e4
 """An acceleration that never binds."""
+_LEFT_TO_INTEGRAL = 0.4  # of a turn, by a speed loop that has no feed-forward
 
 
 class Response(NamedTuple):
@@ -138,6 +139,7 @@ def roll(
     near = wheel_target(demand - spread, speed - aside, rover.charge - extra, rover, duration)
     # The shortfall is taken at the middle of the step, which keeps a stiff loop stable.
     making_up = rover.turn_integral * (wheels.shortfall + (spread - aside) * half)
+    making_up -= _LEFT_TO_INTEGRAL * spread * (rover.turn_integral > 0)
     far = gripping(far + making_up, speed + aside, rover, duration)
     near = gripping(near - making_up, speed - aside, rover, duration)
     speed, travel = first_order_step(speed, (far + near) / 2, rover.lag, duration)

@@ -17,6 +17,7 @@ _HEADING_SMOOTHING = 0.1  # seconds; markers ten pixels apart give a noisy headi
 _SPEED_SMOOTHING, _TURN_RATE_SMOOTHING = 0.15, 0.25
 _LARGEST_SPEED_ERROR = 0.6  # m/s; more is a misread frame
 _KNOCKED = 0.25  # radians of surprise that are no noise
+_MADE_UP = 0.5  # of an unforeseen turn, that a base's speed loops will undo by themselves
 _LONGEST_GAP = 0.5  # seconds without a pose, after which the next one says nothing of the speed
 _SAME_POSE = 1e-6  # far below any camera's noise
 _VISIBLE_TRAVEL = 0.005  # metres
@@ -33,6 +34,11 @@ class Estimator:
     def rover(self) -> Response:
         """The model, with the battery and the grip as they now seem."""
         return self.condition.rover
+
+    @property
+    def seen_heading(self) -> float:
+        """As the camera last showed it, less its noise."""
+        return self._observed.heading
 
     def use_model(self, table: Table) -> None:
         self.condition, self._delay = Condition(table), table.motor_model.delay
@@ -61,7 +67,10 @@ class Estimator:
             speed = wheels.speed + error * (1 - math.exp(-elapsed / _SPEED_SMOOTHING))
             heading -= within(surprise, _KNOCKED) * math.exp(-elapsed / _HEADING_SMOOTHING)
             swing = within(heading, _KNOCKED) / _TURN_RATE_SMOOTHING * self.rover.track / 2
-            wheels = wheels._replace(speed=speed, speed_spread=wheels.speed_spread + swing)
+            owed = wheels.shortfall - _MADE_UP * heading * self.rover.track / 2
+            wheels = wheels._replace(
+                speed=speed, speed_spread=wheels.speed_spread + swing, shortfall=owed
+            )
         self._observed = model._replace(
             x=pose.x, y=pose.y, heading=model.heading + heading, wheels=wheels
         )

@@ -9,11 +9,12 @@ from goalie_core.table import Table
 
 # Each is near enough, and then so far out that it sets off again. The gap stops jitter.
 _HOME = (0.008, 0.033)  # metres
-_SQUARE = (0.04, 0.14)  # radians
+_SQUARE = (0.03, 0.09)  # radians
 _OFF_LINE = 0.02  # metres, from which it drives out and back, since it cannot move sideways
 _DETOUR, _DETOUR_FRACTION = 0.2, 0.7  # metres at most, and of the way to a wall
 _MOST_DETOURS = 3  # between two shots
 _HOMING_FRACTION = 0.7  # of the top speed, which leaves some for steering
+_FASTEST = 0.75  # m/s; there is no hurry, and a knock at speed throws a rover off its line
 _HOMING_TIME = 0.15  # seconds to close a gap; less would amplify noise
 _SCRUB_GROWTH, _MOST_SCRUB = 0.12, 0.2  # m/s of spread a second, and m/s
 _SMOOTHING = 0.3  # seconds over which a resting rover's heading is averaged
@@ -54,7 +55,7 @@ class Parking:
         closing = max(3 * self._period, _HOMING_TIME) + 2 * rover.jitter
         braking = min(rover.forward_braking, rover.backward_braking, rover.grip)
         left = goal - state.x - wheels.speed * rover.lag
-        fastest = min(math.sqrt(braking * abs(left)), _HOMING_FRACTION * rover.top_speed)
+        fastest = min(math.sqrt(braking * abs(left)), _HOMING_FRACTION * rover.top_speed, _FASTEST)
         return within(left / closing, fastest)
 
     def _tidy_up(self, state: Motion, heading: float) -> None:

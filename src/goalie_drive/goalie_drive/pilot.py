@@ -21,6 +21,7 @@ from goalie_drive.throttle import Throttle
 _CREEP = 0.01  # m/s; crossing the dead band for less would only make the motors buzz
 _TOUCH = 0.05  # m/s at which meeting a wall does no harm
 _SHORTEST_COMMAND = 0.02  # seconds
+_QUICK = 0.05  # seconds, through the dead zone
 _GRIP_FOR_STEERING = 0.3  # at most
 
 
@@ -59,13 +60,9 @@ class Pilot:
         else:
             speed = speed_fraction * self._top_speed
             self.parking.interrupt()
-        speed = self._off_walls(
-            speed if self._table.rover.on_rail else steering.within_lane(speed),
-            state,
-            rover,
-            now,
-            stop_at,
-        )
+        if not self._table.rover.on_rail:
+            speed = steering.within_lane(speed, self.estimator.seen_heading)
+        speed = self._off_walls(speed, state, rover, now, stop_at)
         is_idle = self.parking.is_resting and abs(state.wheels.speed) < _TOUCH
         spread = 0.0 if is_idle else self._spread(steering, state, speed, rover)
         if abs(speed) + abs(spread) < _CREEP:
@@ -118,7 +115,10 @@ class Pilot:
         straight = rover._replace(grip=rover.grip - steering)
         demand = within_limits(speed, wheels.demand, wheels.speed, straight, self._period)
         push, spread = push_of(demand, rover), spread / rover.charge
-        if self._table.motor_model.has_ramps and (speed or abs(wheels.speed) > _TOUCH):
+        is_slow_to_cross = rover.dead_zone > _QUICK * min(
+            rover.spread_acceleration, rover.forward_acceleration
+        )
+        if is_slow_to_cross and (speed or abs(wheels.speed) > _TOUCH):
             # Reversing one wheel would take it through the dead zone, at the ramp's pace.
             if abs(push) <= rover.drag:
                 return demand, demand

@@ -38,13 +38,21 @@ class Steering:
             self.heading = state.heading + owed + asked * abs(asked) / (2 * self._turning)
             self._lag = rover.turn_lag
 
-    def within_lane(self, speed: float) -> float:
-        """A rover that has been knocked askew goes only as fast as it can turn back."""
-        if abs(self.heading) > _SIDEWAYS:
+    def within_lane(self, speed: float, seen_heading: float) -> float:
+        """A rover that is askew goes only as fast as it can turn back.
+
+        Steering that the camera has yet to confirm is only half believed.
+        """
+        if abs(heading := (self.heading + seen_heading) / 2) > _SIDEWAYS:
             return 0.0
-        drift = self.heading * speed * self._sluggishness
+        drift = heading * speed * self._sluggishness
         room = max(_LANE - math.copysign(1, drift) * self._off_line, _LEAST_ROOM)
-        return speed * room / abs(drift) if abs(drift) > room else speed
+        if abs(drift) <= room:
+            return speed
+        allowed = speed * room / abs(drift)
+        return (
+            allowed if abs(allowed) > _STEERING_SPEED else 0.0
+        )  # slower, it had better stop and turn
 
     def spread(self, target_speed: float) -> float:
         """Of the wheels' speeds, to aim back at the line. Backwards needs the other heading."""
