@@ -1,4 +1,4 @@
-"""The user's afternoon on unseen MuJoCo tables, by the commands themselves, in real time over ROS."""
+"""The user's afternoon on unseen MuJoCo tables, by the commands, in real time over ROS."""
 
 import argparse
 import re
@@ -45,7 +45,7 @@ def afternoon(seed: int, shots: int, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=int, nargs="*", default=[24, 22], help="their seeds")
+    parser.add_argument("tables", type=int, nargs="*", default=[230, 231], help="their seeds")
     parser.add_argument("--shots", type=int, default=60)
     parser.add_argument("--domain", type=int, default=91, help="a free ROS_DOMAIN_ID")
     arguments = parser.parse_args()

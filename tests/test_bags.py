@@ -28,7 +28,7 @@ from goalie.graph.nodes import replay_graph
 from goalie.graph.options import ReplayOptions
 from goalie_core.images import picture_of
 from goalie_core.messages import stamp_at
-from goalie_core.table_file import DEFAULT_TABLE, load_table
+from goalie_core.table_file import DEFAULT_TABLE, INFRARED_TABLE, load_table
 from goalie_core.wire import seconds
 from goalie_policy.policy_file import SHIPPED_POLICY
 from tests.conftest import SHARED_DATA, error_of, goalie, needs_shared_data
@@ -100,6 +100,18 @@ def test_replay_repeats_the_play_and_shows_where_another_policy_differs(bag, wea
     assert (
         cv2.VideoCapture(str(tmp_path / "play.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == same["frames"]
     )
+
+
+def test_a_recording_is_a_tenth_of_the_raw_one_with_the_same_calls(tmp_path):
+    sizes, calls = [], []
+    for name, *flags in (["small"], ["raw", "--record-raw"]):
+        folder = tmp_path / name
+        goalie("sim", "--table", INFRARED_TABLE, "--shots", 3, "--fast", "--record", folder, *flags)
+        sizes.append(sum(path.stat().st_size for path in folder.iterdir()))
+        calls.append(json.loads(goalie("replay", folder, "--json").stdout)["each_shot"])
+    assert sizes[0] < sizes[1] / 10
+    assert [(shot["outcome"], shot["differences"]) for shot in calls[0]] == [("save", [])] * 3
+    assert [shot["outcome"] for shot in calls[1]] == ["save"] * 3
 
 
 def camera_only(bag, folder, storage, compression=None, part=slice(None), clock=float, info=None):
@@ -246,7 +258,7 @@ def test_kill_9_loses_at_most_the_last_second(start, tmp_path):
 def test_play_goes_on_when_the_disk_fills(start, tmp_path):
     sim = start("sim", "--fast", "--shots", 3, "--record", tmp_path / "bag")
     wait_until(lambda: len(sim.nodes) == 6 and (tmp_path / "bag").exists())
-    sim.node("goalie.bags.recorder").rlimit(resource.RLIMIT_FSIZE, (5 * 10**6, 5 * 10**6))
+    sim.node("goalie.bags.recorder").rlimit(resource.RLIMIT_FSIZE, (2 * 10**6, 2 * 10**6))
     assert sim.process.wait() == 0
     assert "has stopped, but play goes on" in sim.output
     assert "saved 3 of 3" in sim.output

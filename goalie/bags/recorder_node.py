@@ -27,7 +27,8 @@ from goalie_core.table_file import load_table
 from goalie_perception.feed import CameraFeed
 
 _FLUSH_EVERY = 0.5
-_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 90)  # raw colour would take over a gigabyte a minute
+# Above this quality most of the bytes are the sensor's noise.
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 50, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
 _EVERY_FRAME = {
     topics.OBSERVATION: Image,
     topics.ROVER_POSE: PoseStamped,
@@ -47,7 +48,8 @@ class RecorderNode(GoalieNode):
         table = load_table(table_file) if table_file else None
         if table:  # the lens file will not travel with the bag
             table = table.replace(camera={"lens": lens_of(table.camera), "info": None})
-        self._as_jpeg = table is not None and table.camera.in_colour
+        self._keep_raw = self.parameter("record_raw", False, "Make no JPEGs of raw frames.")
+        self._in_colour = table is None or table.camera.in_colour
         self._bag: BagWriter | None = BagWriter(self._folder, table)
         self._fault, self._info_written = "", False
         self._frame_time, self._frame_parts = 0, set[str]()
@@ -66,9 +68,9 @@ class RecorderNode(GoalieNode):
             self._info_written = True
             self._keep("camera_info", CameraInfo, serialize_message(self._feed.info))
         kind = self._feed.kind
-        if self._as_jpeg and kind is Image:
+        if not self._keep_raw and kind is Image:
             with suppress(GoalieError):  # perception names it, and the bag keeps the evidence
-                data, kind = _as_jpeg(data), CompressedImage
+                data, kind = _as_jpeg(data, self._in_colour), CompressedImage
         self._keep(topics.IMAGE + ("" if kind is Image else "/compressed"), kind, data)
 
     def _keep(self, topic: str, kind: type, data: bytes) -> None:
@@ -113,8 +115,8 @@ class RecorderNode(GoalieNode):
         self._try(BagWriter.close)
 
 
-def _as_jpeg(serialized: bytes) -> bytes:
+def _as_jpeg(serialized: bytes, in_colour: bool) -> bytes:
     image = deserialize_message(serialized, Image)
-    jpeg = cv2.imencode(".jpg", picture_of(image, in_colour=True), _JPEG)[1].tobytes()
-    message = CompressedImage(header=image.header, format=RECODED, data=array("B", jpeg))
+    jpeg = cv2.imencode(".jpg", picture_of(image, in_colour), _JPEG)[1].tobytes()
+    message = CompressedImage(header=image.header, format=RECODED[in_colour], data=array("B", jpeg))
     return bytes(serialize_message(message))

@@ -84,7 +84,7 @@ class Replay:
             try:
                 message = stored.decoded()
                 if number is not None:
-                    recoded = getattr(message, "format", None) == RECODED
+                    recoded = getattr(message, "format", None) in RECODED
                     yield self._looked_at(number, stored.seconds, observer.decode(message))
                 elif role == "camera_info":
                     observer.info = observer.info or message

@@ -41,6 +41,10 @@ _WEAVE = 0.012  # metres either side of the line, so that the rover has to steer
 _WORST_ERROR = 0.35  # of the travel; a model that errs more cannot be trusted to brake
 
 
+class _DisobeyedError(GoalieError):
+    """The rover did not move as the model said."""
+
+
 class Check(NamedTuple):
     """Motion that the model was not fitted to."""
 
@@ -69,7 +73,13 @@ class MotorCalibration:
         speed = min(SWEEP_SPEED, self._table.reach)
         fraction = -self.prober.towards_middle() * min(speed / self._measured.top_speed, 1)
         room = self._table.reach - _SWEEP_CLEARANCE
-        self._dash([fraction, -fraction], room, longest=2 + 3 * room / speed, weave=0)
+        longest = 2 + 3 * room / speed
+        try:
+            self._dash([fraction, -fraction], room, longest, weave=0)
+        except _DisobeyedError:  # short pulses can hide a dead band, which this has now shown
+            self._pulser.settle()
+            self._refit()
+            self._dash([fraction, -fraction], room, longest, weave=0)
 
     def measure_rate(self) -> None:
         """A base that queues commands obeys each of a burst for one tick, and so drives further."""
@@ -163,7 +173,7 @@ class MotorCalibration:
             if pose:
                 estimator.update_pose(pose, now)
             if fault := estimator.condition.fault:
-                raise GoalieError(fault)
+                raise _DisobeyedError(fault)
             commands = pilot.steer(speed_fraction, now)
             if not pilot.is_held:
                 bench.send(commands)

@@ -10,6 +10,7 @@ import numpy as np
 from goalie.calibration.pulses import SAFE_PERIOD, Bench, Pulse, Pulser
 from goalie_core.errors import GoalieError
 from goalie_core.motors import Pair
+from goalie_core.response import within
 from goalie_core.table import MotorModel, Table
 
 # Short pulses suit motors that jump to a speed. Long ones get through a base's ramp.
@@ -27,7 +28,7 @@ _MOST_PULSES_A_LEVEL = 5
 _CREEPS, _CREEPING_TIME = (0.3, 0.5, 0.75), 1.0  # of the level that first moved it, and seconds
 _STEEPEST_CURVE = 4.0  # m/s for each unit of command, more than any rover in range
 _FLATTEST = 0.3  # a flatter one is noise
-_FAST_ENOUGH = 0.9  # of max_speed
+_FAST_ENOUGH = 0.96  # of max_speed
 _ARC_TURN = 0.2  # radians
 _MOST_ASKEW, _MOST_OFF_LINE = 0.9, 0.12  # radians and metres
 
@@ -37,6 +38,9 @@ class Prober:
         self._table = table
         self.pulser = Pulser(bench, 1 / table.camera.fps, table.rover.wheel_track)
         self._goal = min(_ROOM_USED * table.reach, _FURTHEST_PULSE)
+        # A rover that drove all the way to the middle of a wide table would arc off its line.
+        middle, leeway = table.field.width / 2, max(table.reach - self._goal / _ROOM_USED, 0)
+        self._station = middle + within(self.pulser.pose.x - middle, leeway)
         self._dead_times = {1: 0.0, -1: 0.0}  # for which a ramp keeps the rover still, each way
         self._gentle: dict[int, Pulse] = {}
         self.signs = (1, 1)
@@ -68,7 +72,7 @@ class Prober:
         slope, slowest = _STEEPEST_CURVE if is_bare else min(2 * max_speed, _STEEPEST_CURVE), None
         while True:
             for count in range(1, _MOST_PULSES_A_LEVEL + 1):
-                way = self.towards_middle()
+                way = self._towards_station()
                 pulse = last[way] = self.drive(level, self._duration(way, last[way], level, slope))
                 if abs(pulse.travel) < _NOTICEABLE / 3:
                     self._dead_times[way] = max(self._dead_times[way], 0.6 * pulse.duration)
@@ -93,7 +97,7 @@ class Prober:
         """Arcs, since that is how the rover steers in play. Spinning scrubs the tyres."""
         slope = 1.5 * max(each.speed / each.level for each in self.pulses)
         for side in (1, 1, -1, -1):
-            pulse = self._gentle[self.towards_middle()]
+            pulse = self._gentle[self._towards_station()]
             duration = pulse.duration * min(self._goal / abs(pulse.travel), 1)
             spread = _ARC_TURN * self._table.rover.wheel_track / 2 / duration / slope
             self.drive(min(pulse.level, 1 - spread), duration, side * spread)
@@ -117,8 +121,7 @@ class Prober:
         )
 
     def drive(self, level: float, duration: float, spread: float = 0.0) -> Pulse:
-        """Towards the middle."""
-        way, pose = self.towards_middle(), self.pulser.pose
+        way, pose = self._towards_station(), self.pulser.pose
         if (
             abs(pose.heading) > _MOST_ASKEW
             or abs(pose.y - self._table.field.length) > _MOST_OFF_LINE
@@ -129,6 +132,9 @@ class Prober:
 
     def towards_middle(self) -> int:
         return 1 if self.pulser.pose.x < self._table.field.width / 2 else -1
+
+    def _towards_station(self) -> int:
+        return 1 if self.pulser.pose.x < self._station else -1
 
     def _duration(self, way: int, last: Pulse, level: float, slope: float) -> float:
         """For a pulse like the `last` that goes nearer the goal, and at worst not far past it."""

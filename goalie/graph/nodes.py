@@ -232,7 +232,8 @@ def _recorder(
     folder = _absolute(options.record)
     if os.path.lexists(folder):
         raise GoalieError(f"{options.record} already exists, and a bag is never overwritten")
-    return [NodeSpec("recorder", space, parameters | {"record": folder}, remaps)]
+    parameters = parameters | {"record": folder, "record_raw": options.record_raw}
+    return [NodeSpec("recorder", space, parameters, remaps)]
 
 
 def _page(

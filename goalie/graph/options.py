@@ -26,6 +26,7 @@ class GraphOptions:
 @dataclass(frozen=True)
 class PlayOptions(GraphOptions):
     record: str = _option("", "record a bag into this new folder")
+    record_raw: bool = _option(False, "record raw frames as they come, and not as JPEGs")
     learn: str = _option("", "learn while playing, and keep what is learned in this folder")
 
 

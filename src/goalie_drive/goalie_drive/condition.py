@@ -12,6 +12,7 @@ from goalie_core.motion import Motion
 from goalie_core.response import Response, within
 from goalie_core.scene import Pose
 from goalie_core.table import Table
+from goalie_drive.traction import Traction
 
 _CHARGE_MEMORY, _VEER_MEMORY = 2.0, 1.0  # metres of driving over which each is averaged
 _CHECK_DISTANCE = 0.08  # metres; well above the camera's noise
@@ -22,10 +23,6 @@ _MOST_VEER = 2.0  # radians a metre
 _MOST_STRAYING = 0.08  # radians in one stretch; more is a knock
 _CRAWL = 0.02  # m/s; below this the dead band decides the travel
 _SKIDDING = 0.1  # m/s against the model's way, as it may go just after a reversal
-_LEAST_GRIP = 1.5  # m/s^2, which any tyre has
-_LEAST_GAIN = 0.03  # metres that a burst must add to the travel, for the camera to judge it
-_SLIPPED = 0.72  # of what a burst should have added
-_GRIP_FALL, _GRIP_RECOVERY = 0.5, 1.02  # the weight of a slip, and the factor for a sound burst
 
 
 class _Mark(NamedTuple):
@@ -41,9 +38,7 @@ class Condition:
         """Radians that it turns in each metre, beyond what the model expects."""
         self._reach, self._middle = table.reach, table.field.width / 2
         self._stretch: _Mark | None = None
-        self._burst: _Mark | None = None
-        self._last: _Mark | None = None
-        self._doubting = self._has_slipped = False
+        self._traction, self._doubting = Traction(self.rover.grip), False
         self._recent_ratios: deque[float] = deque(maxlen=3)
 
     @property
@@ -59,13 +54,18 @@ class Condition:
         self._recent_ratios.clear()
         self._stretch = None
 
-    def compare(self, pose: Pose, speed: float, model: Motion) -> None:
-        """`speed` is the observer's, and `model` has gone by the commands alone."""
-        mark = _Mark(pose, speed, model)
-        self._follow_stretch(mark)
-        if self._last and model.time > self._last.model.time:
-            self._follow_burst(self._last, mark)
-        self._last = mark
+    def compare(self, pose: Pose, speed: float, change: float | None, model: Motion) -> None:
+        """`model` has gone by the commands alone.
+
+        `speed` is the observer's, and `change` what it expected that to gain since the last pose.
+        """
+        self._follow_stretch(_Mark(pose, speed, model))
+        if change is not None and self._is_free(pose):
+            self._traction.update(model.time, pose.x, change)
+        else:
+            self._traction.interrupt()
+        if self._traction.grip != self.rover.grip:
+            self.rover = self.rover._replace(grip=self._traction.grip)
 
     def _follow_stretch(self, mark: _Mark) -> None:
         start, (pose, _, model), speed = self._stretch, mark, mark.model.wheels.speed
@@ -88,34 +88,6 @@ class Condition:
             strayed = pose.heading - start.pose.heading - (model.heading - start.model.heading)
             veer = within(strayed, _MOST_STRAYING) / math.copysign(_VEER_MEMORY, expected)
             self.veer = within(self.veer + veer, _MOST_VEER)
-
-    def _follow_burst(self, last: _Mark, mark: _Mark) -> None:
-        """A burst is a spell of hard acceleration one way."""
-        change = mark.model.wheels.speed - last.model.wheels.speed
-        is_hard = abs(change) > _LEAST_GRIP * (mark.model.time - last.model.time)
-        if start := self._burst:
-            if is_hard and change * (last.model.wheels.speed - start.model.wheels.speed) > 0:
-                return
-            if self._is_free(start.pose) and self._is_free(last.pose):
-                self._judge_burst(start, last)
-        self._burst = last if is_hard else None
-
-    def _judge_burst(self, start: _Mark, end: _Mark) -> None:
-        """Two bursts running that fall well short have slipped, and show the grip that is left."""
-        duration = end.model.time - start.model.time
-        change = end.model.wheels.speed - start.model.wheels.speed
-        expected = end.model.travel - start.model.travel - start.model.wheels.speed * duration
-        gained = (end.pose.x - start.pose.x - start.speed * duration) * math.copysign(1, change)
-        if abs(expected) < _LEAST_GAIN:
-            return
-        gained += abs(change) * self.rover.jitter
-        slipped, grip = gained < _SLIPPED * abs(expected), self.rover.grip
-        if slipped and self._has_slipped:
-            shown = max(2 * gained / duration**2, _LEAST_GRIP)
-            grip = min(grip, shown + (1 - _GRIP_FALL) * (min(grip, 2 * shown) - shown))
-        elif not slipped:
-            grip = min(grip * _GRIP_RECOVERY, self.calibrated.grip)
-        self.rover, self._has_slipped = self.rover._replace(grip=grip), slipped
 
     def _is_free(self, pose: Pose) -> bool:
         return abs(pose.x - self._middle) < self._reach - NEAR_WALL

@@ -29,6 +29,7 @@ class Estimator:
         self._commands = deque([Command(-math.inf, 0.0, 0.0)])
         self._observed = self._open_loop = self._ahead = Motion(-math.inf)
         self._seen: tuple[Pose, Motion] | None = None
+        self._seen_speed = 0.0
 
     @property
     def rover(self) -> Response:
@@ -62,7 +63,9 @@ class Estimator:
         model, wheels = self._observed, self._observed.wheels
         elapsed = model.time - self._seen[1].time if self._seen else math.inf
         heading = surprise = pose.heading - model.heading
+        change = None
         if elapsed < _LONGEST_GAP:
+            change = wheels.speed - self._seen_speed
             error = within((pose.x - model.x) / max(elapsed, 1e-3), _LARGEST_SPEED_ERROR)
             speed = wheels.speed + error * (1 - math.exp(-elapsed / _SPEED_SMOOTHING))
             heading -= within(surprise, _KNOCKED) * math.exp(-elapsed / _HEADING_SMOOTHING)
@@ -74,9 +77,9 @@ class Estimator:
         self._observed = model._replace(
             x=pose.x, y=pose.y, heading=model.heading + heading, wheels=wheels
         )
-        self._seen = (pose, self._open_loop)
+        self._seen, self._seen_speed = (pose, self._open_loop), wheels.speed
         self._ahead = self._driven(self._observed, self._commands[-1].time)
-        self.condition.compare(pose, wheels.speed, self._open_loop)
+        self.condition.compare(pose, wheels.speed, change, self._open_loop)
 
     def state(self, now: float) -> Motion | None:
         return self._driven(self._ahead, now) if self._seen else None

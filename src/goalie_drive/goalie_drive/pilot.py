@@ -15,13 +15,12 @@ from goalie_core.response import Response, demand_of, push_of, within
 from goalie_core.table import Table
 from goalie_drive.estimator import Estimator
 from goalie_drive.parking import Parking
-from goalie_drive.steering import Steering
+from goalie_drive.steering import Steering, is_slow_to_reverse
 from goalie_drive.throttle import Throttle
 
 _CREEP = 0.01  # m/s; crossing the dead band for less would only make the motors buzz
 _TOUCH = 0.05  # m/s at which meeting a wall does no harm
 _SHORTEST_COMMAND = 0.02  # seconds
-_QUICK = 0.05  # seconds, through the dead zone
 _GRIP_FOR_STEERING = 0.3  # at most
 
 
@@ -115,10 +114,7 @@ class Pilot:
         straight = rover._replace(grip=rover.grip - steering)
         demand = within_limits(speed, wheels.demand, wheels.speed, straight, self._period)
         push, spread = push_of(demand, rover), spread / rover.charge
-        is_slow_to_cross = rover.dead_zone > _QUICK * min(
-            rover.spread_acceleration, rover.forward_acceleration
-        )
-        if is_slow_to_cross and (speed or abs(wheels.speed) > _TOUCH):
+        if is_slow_to_reverse(rover) and (speed or abs(wheels.speed) > _TOUCH):
             # Reversing one wheel would take it through the dead zone, at the ramp's pace.
             if abs(push) <= rover.drag:
                 return demand, demand

@@ -13,9 +13,15 @@ _STEERING_SPEED = 0.1  # m/s from which the rover aims fully at its line
 _USUAL_TURN = 0.1  # radians
 _JITTERS_TO_TURN = 2.0  # a turn that takes this many is not much changed by one late command
 _MOST_LEAD = 3.0  # times that a long rover's turning lag may be shortened, by pushing harder
+_RINGING_LAGS = 1.5
 _LANE = 0.035  # metres either side of the line
 _LEAST_ROOM = 0.006  # metres that a rover outside the lane may drift while it turns back
+_QUICK = 0.05  # seconds, for a wheel to get through the dead zone
 _SIDEWAYS = 0.7  # radians to the line, from which it only turns
+
+
+def is_slow_to_reverse(rover: Response) -> bool:
+    return rover.dead_zone > _QUICK * min(rover.spread_acceleration, rover.forward_acceleration)
 
 
 class Steering:
@@ -24,6 +30,8 @@ class Steering:
     def __init__(self, state: Motion, line: float, rover: Response, period: float) -> None:
         self._state, self._rover = state, rover
         self._response = max(2 * period, _TURNING_TIME) + _JITTERS_TO_TURN * rover.jitter
+        if rover.turn_integral:  # a speed loop rings, if it is steered at its own pace
+            self._response = max(self._response, _RINGING_LAGS * rover.turn_lag)
         self._lag = max(min(rover.turn_lag, self._response), rover.turn_lag / _MOST_LEAD)
         self._turning = 2 * rover.spread_acceleration / rover.track
         self._sluggishness = self._lag + self._response + math.sqrt(_USUAL_TURN / self._turning)
@@ -50,9 +58,10 @@ class Steering:
         if abs(drift) <= room:
             return speed
         allowed = speed * room / abs(drift)
-        return (
-            allowed if abs(allowed) > _STEERING_SPEED else 0.0
-        )  # slower, it had better stop and turn
+        if abs(allowed) > _STEERING_SPEED:
+            return allowed
+        # It had better stop and turn, unless its wheels take too long to go opposite ways.
+        return within(speed, _STEERING_SPEED) if is_slow_to_reverse(self._rover) else 0.0
 
     def spread(self, target_speed: float) -> float:
         """Of the wheels' speeds, to aim back at the line. Backwards needs the other heading."""
