@@ -96,11 +96,11 @@ class Prober:
     def swerve(self) -> None:
         """Arcs, since that is how the rover steers in play. Spinning scrubs the tyres."""
         slope = 1.5 * max(each.speed / each.level for each in self.pulses)
-        for side in (1, 1, -1, -1):
-            pulse = self._gentle[self._towards_station()]
+        for turn in (1, -1, -1, 1):
+            pulse = self._gentle[way := self._towards_station()]
             duration = pulse.duration * min(self._goal / abs(pulse.travel), 1)
             spread = _ARC_TURN * self._table.rover.wheel_track / 2 / duration / slope
-            self.drive(min(pulse.level, 1 - spread), duration, side * spread)
+            self.drive(min(pulse.level, 1 - spread), duration, turn * way * spread)
 
     def guess(self) -> MotorModel:
         """Something to start a fit from."""
