@@ -135,7 +135,7 @@ def test_augmented_labels_steer_back_and_cut_trajectories_share_out_the_frames()
 def test_an_lstm_plays_a_table_through_the_player_that_carries_its_state(table, tmp_path):
     publish(
         imitated(
-            "dagger", {"rounds": 4, "shots": 60, "updates": 100}, architecture="lstm", table=table
+            "dagger", {"rounds": 6, "shots": 100, "updates": 250}, architecture="lstm", table=table
         ),
         tmp_path,
     )

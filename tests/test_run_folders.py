@@ -41,7 +41,7 @@ def test_a_users_own_file_is_never_replaced(tmp_path, name, flag):
 def test_a_run_that_overwrites_its_parent_does_so_only_once_it_is_whole(parent, start, tmp_path):
     run = shutil.copytree(parent, tmp_path / "run")
     (run / "notes.txt").write_text("mine")
-    before = contents(run)
+    before, names = contents(run), {path.name for path in run.iterdir()}
     child = ["train", "--task", "paper", "--set", "steps=200000", "--from", run, "--out", run]
     training = start(*child, "--overwrite")
     wait_until(lambda: len(list(run.rglob("checkpoint.pt"))) == 2)
@@ -50,7 +50,7 @@ def test_a_run_that_overwrites_its_parent_does_so_only_once_it_is_whole(parent, 
     assert contents(run) == before
     goalie(*child, "--resume")
     assert load_checkpoint(run).steps == 200_000
-    assert {path.name for path in run.iterdir()} == {path.name for path in before}
+    assert {path.name for path in run.iterdir()} == names
     assert (run / "notes.txt").read_text() == "mine"
 
 

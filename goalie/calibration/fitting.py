@@ -50,6 +50,7 @@ _UNKNOWNS = {
 }
 _STRAIGHT = ("delay", "lag", "top_speed", "dead_band", "drag")
 _BENDS = ("first_bend", "second_bend")
+_JUMPS = (0.1, 0.18, 0.3)  # a step has no gradient, so several are tried
 _TURNING = ("effective_track", "mismatch", "turn_lag")
 _TRAVEL, _TURN = 0, 1
 _NOISE = (0.004, 0.03)  # metres and radians; larger errors count in proportion, and not squared
@@ -65,13 +66,15 @@ class Fit(NamedTuple):
     values: Values
 
 
-def fit_straight(windows: Windows, guess: MotorModel, is_a_base: bool) -> MotorModel:
+def fit_straight(
+    windows: Windows, guess: MotorModel, is_a_base: bool, may_bend: bool
+) -> MotorModel:
     """All that shows in the rover's travel. Only a base may top out."""
     start = _values(guess)
     bursts = np.percentile(np.abs(windows.seen[:, _TRAVEL]), 98) / 0.3**2
     ramp = dict.fromkeys(_RAMPS, 1 / max(bursts, 1))
-    extras: list[Values] = [ramp, {"grip": 0.4}, {"start_fraction": 0.2}]
-    extras.append(dict.fromkeys(_BENDS, 0.0))
+    extras: list[Values] = [ramp, {"grip": 0.4}, *({"start_fraction": each} for each in _JUMPS)]
+    extras += [dict.fromkeys(_BENDS, 0.0)] * may_bend
     extras += [{"full": 0.8 * start["full"]}] * (is_a_base and windows.show_a_steady_top_speed)
     return _model(_select(windows, guess, _TRAVEL, _STRAIGHT, extras), guess)
 
@@ -150,7 +153,7 @@ def _select(
     ]
     best = _fit(windows, guess, axis, known | dict.fromkeys(fixed, 0.0), names)
     while extras:
-        starts = [best.values | extra for extra in extras]
+        starts = [_with(extra, best.values) for extra in extras]
         starts = [each | {"lag": min(each["lag"], known["lag"])} for each in starts]
         fits = [
             _fit(windows, guess, axis, start, [*names, *extra])
@@ -163,6 +166,12 @@ def _select(
         if {"start_fraction", _RAMPS[0]} & set(names):  # a rover has one of these at most
             extras = [each for each in extras if not {"start_fraction", _RAMPS[0]} & set(each)]
     return best.values
+
+
+def _with(extra: Values, values: Values) -> Values:
+    """A jump leaves the faster speeds as they were, so the dead band ends where it begins."""
+    jump = extra.get("start_fraction", 0) * (values["full"] - values["dead_band"])
+    return values | extra | {"dead_band": values["dead_band"] + jump}
 
 
 def _worth(extra: Values) -> float:

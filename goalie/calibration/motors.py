@@ -138,9 +138,11 @@ class MotorCalibration:
 
     def _refit(self, is_first: bool = False) -> None:
         table, windows = self._table, Windows(self._bench.trace, self._table)
-        model = fit_straight(windows, self.model, is_a_base=not table.motors.is_open_loop)
+        is_a_base = not table.motors.is_open_loop
+        # The first pulses have too few levels to tell a bend from a jump.
+        model = fit_straight(windows, self.model, is_a_base, may_bend=not is_first)
         if not table.rover.on_rail:
-            model = fit_turning(windows, model, not table.motors.is_open_loop, either_side=is_first)
+            model = fit_turning(windows, model, is_a_base, either_side=is_first)
             if (model.effective_track or 0) > 6 * table.rover.wheel_track:
                 raise GoalieError(
                     "the rover does not steer as two wheels would: check rover.track and the wheels"

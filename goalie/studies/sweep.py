@@ -69,6 +69,7 @@ def sweep(
         for files, folder in zip(tqdm(results, total=len(jobs), unit="run"), to_do, strict=True):
             # The checkpoint goes last, since it marks the run as done.
             for name in sorted(files, key=CHECKPOINT.__eq__):
+                (folder / name).parent.mkdir(exist_ok=True)
                 write_atomically(folder / name, files[name])
         _tabulate(groups, work)
 
@@ -79,7 +80,8 @@ def run_job(job: Job) -> Files:
     with tempfile.TemporaryDirectory() as scratch:
         (config, origin), folder = job, Path(scratch)
         publish(train(begin(config, None, folder, origin), folder, quiet=True), folder)
-        return {path.name: path.read_bytes() for path in folder.iterdir()}
+        files = [path for path in folder.rglob("*") if path.is_file()]
+        return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def _on_cores(jobs: list[Job], at_once: int | None) -> Iterator[Files]:
