@@ -8,6 +8,7 @@ import pytest
 from goalie.calibration.reach import reachable_fraction
 from goalie.calibration.rig import SimulatedRig
 from goalie.calibration.steps import calibrate
+from goalie.calibration.survey import frame_rate
 from goalie.studies.match import play
 from goalie_core.colours import bgr_of, difference
 from goalie_core.errors import GoalieError
@@ -56,6 +57,14 @@ def test_every_wiring_is_measured_under_any_camera(seed, wiring):
     assert_measured(found.table.motor_model, motor_model)
     assert world.now < 90
     assert world.body["wall_speed"] < 0.3
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_late_and_dropped_frames_do_not_change_the_frame_rate(seed):
+    rng = np.random.default_rng(seed)
+    lateness = rng.uniform(0, 0.002, 32) + rng.uniform(0, 0.03, 32) * (rng.random(32) < 0.15)
+    arrivals = (np.arange(32) / 30 + lateness)[rng.random(32) > 0.1]
+    assert round(frame_rate(arrivals.tolist())) == 30
 
 
 def test_corners_by_ball_reflections_and_an_unknown_lens_end_in_saves(table, write_table):

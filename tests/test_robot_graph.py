@@ -204,7 +204,7 @@ def test_wrong_topics_and_types_are_named_and_training_suggested(table, write_ta
     with StandIn(table.replace(motors={"kind": "twist"})) as hardware:
         robot.wait_for("no images on /imge_raw; image topics that exist: /image_raw")
         robot.wait_for("the base takes Twist on /cmd_vel: set motors.kind to twist")
-        robot.wait_for("top speed 0.9, here 0.5): `goalie train --table`")
+        robot.wait_for("top speed 0.9, here 0.5): `--learn` or `goalie train --table`")
         assert not hardware.commands
 
 

@@ -24,6 +24,7 @@ _PLACES = {
     "near_right": "against the right wall, on the rover's line",
     "near_left": "against the left wall, on the rover's line",
 }
+_FRAMES_A_SPAN = 4
 _STALE_TIME = 0.3  # seconds; the camera is late, and a frame may have been waiting
 
 
@@ -64,16 +65,21 @@ def survey(rig: Rig, in_colour: bool) -> Survey:
         if rig.now() > fresh_from:
             arrivals.append(rig.now())
             pictures = [*pictures, picture][-most:]
-    gaps = np.diff(arrivals)
-    # A long gap may hold dropped frames, or be made up for by a short one.
-    frames = float(np.rint(gaps / np.median(gaps)).sum())
-    fps = frames / float(gaps.sum())
+    fps = frame_rate(arrivals)
+    frames = max(round(fps * (arrivals[-1] - arrivals[0])), len(arrivals) - 1)
     if fps < LOWEST_RATE:
         raise GoalieError(f"the frame rate is {fps:.0f} fps, too low to play: shorten the exposure")
     ordered = np.sort(pictures, axis=0)
     if not in_colour:
         check_exposure(ordered[-2])
-    return Survey(ordered[len(ordered) // 2], ordered[-2], round(fps), 1 - len(gaps) / frames)
+    lost = 1 - (len(arrivals) - 1) / frames
+    return Survey(ordered[len(ordered) // 2], ordered[-2], round(fps), lost)
+
+
+def frame_rate(arrivals: list[float]) -> float:
+    """Each span of a few frames holds a whole number of periods, whatever was dropped or late."""
+    spans = np.subtract(arrivals[_FRAMES_A_SPAN:], arrivals[:-_FRAMES_A_SPAN])
+    return float(np.median(np.rint(spans / np.median(np.diff(arrivals))) / spans))
 
 
 def with_corners(table: Table, lens: Lens, rig: Rig, guide: Guide) -> Table:
