@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from goalie.cli import COMMANDS, parser
+from goalie_core.table_file import load_table
 from goalie_learning.imitation.settings import Imitation
 from goalie_learning.recipes import Recipe
 from tests.conftest import goalie
@@ -78,6 +79,16 @@ def test_every_command_in_the_manual_parses():
     assert len(commands) > 20
     for words in commands:
         parser().parse_args(words[1:])
+
+
+def test_every_table_file_in_the_manual_loads(tmp_path):
+    text = "".join(page.read_text() for page in PAGES)
+    files = re.findall(r"```yaml\n(version: .*?)```", text, re.DOTALL)
+    kinds = set()
+    for each in files:
+        (tmp_path / "table.yaml").write_text(each)
+        kinds.add(load_table(tmp_path / "table.yaml").motors.kind)
+    assert kinds == {"twist", "twist_stamped", "serial", "gpio"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
