@@ -176,6 +176,6 @@ class Lecture:
             wrong = (
                 np.abs(nearest_actions(speed_fractions) - nearest_actions(_INTERCEPTOR(env))) > 1
             )
-            steps, errors = steps + env.num_envs, errors + wrong.sum()
+            steps, errors = steps + env.num_envs, errors + int(wrong.sum())
             env = env.select(np.flatnonzero(env.step(speed_fractions) == 0))
         return steps / _WATCHED_SHOTS, errors / _WATCHED_SHOTS

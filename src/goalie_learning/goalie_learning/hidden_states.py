@@ -12,7 +12,7 @@ class HiddenStates:
 
     def recall(self, env: BatchedEnv) -> Floats:
         """Each environment's state, which is zero as its shot begins."""
-        if (missing := env.env_ids.max() + 1 - len(self._states)) > 0:
+        if (missing := int(env.env_ids.max()) + 1 - len(self._states)) > 0:
             self._states = np.pad(self._states, [(0, missing), (0, 0)])
         self._states[env.env_ids[env.just_reset]] = 0
         return self._states[env.env_ids]
