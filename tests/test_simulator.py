@@ -188,6 +188,14 @@ def test_a_ball_that_stops_short_is_no_save(table):
     assert (world.finished, len(world.outcomes)) == (True, 5)
 
 
+@pytest.mark.parametrize("engine", ["planar", "mujoco"])
+def test_a_ball_that_rolls_back_down_a_slope_is_picked_up(table, engine):
+    world = World(table.replace(field={"friction": 0, "slope": (0.5, -2)}), engine=engine)
+    world.strike((0.5, 0.1), (0.5, 0.13))
+    world.run_until(15)
+    assert (world.finished, world.outcomes) == (True, [])
+
+
 @pytest.mark.parametrize(
     "words",
     [["sim"], ["animate", "--out", "out.gif"], ["eval", SHIPPED_POLICY]],

@@ -92,6 +92,12 @@ def stopped(body: Record) -> bool:
 
 
 @compiled
+def fell_short(body: Record) -> bool:
+    """On a slope it may never stop, but roll back off the far end."""
+    return bool(stopped(body) or (body.ball_y < 0 and body.ball_vy < 0))
+
+
+@compiled
 def _roll_rover(body: Record, far: float, near: float, duration: float) -> None:
     wheels = Wheelwork(
         body.demand, body.demand_spread, body.speed, body.speed_spread, body.shortfall

@@ -139,7 +139,7 @@ class World:
             self.engine.take_ball()
             self._picked_up_at = self.now
             self._wait_until = self.now + PAUSE - (_REST if self._struck % 2 else 0)
-        elif (result := physics.outcome(self.body)) or physics.stopped(self.body):
+        elif (result := physics.outcome(self.body)) or physics.fell_short(self.body):
             self._decided, self._wait_until = True, self.now + _ROLL_ON
             if result != UNDECIDED:  # a ball that stops short is no shot
                 self.outcomes.append("save" if result == SAVE else "goal")
