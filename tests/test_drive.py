@@ -303,3 +303,16 @@ def test_it_waits_where_it_is_told_but_clear_of_the_walls(small_camera, place, x
     loop.run(None, 2)
     assert loop.world.rover.x == pytest.approx(x, abs=0.012)
     assert not loop.run(None, 5).any()
+
+
+@given(limited_model, st.sampled_from([15, 30, 45, 60]), st.permutations([-0.8, 0, 0.8]))
+def test_every_rover_gets_through_its_dead_band_to_where_it_is_to_wait(
+    small_camera, model, fps, places
+):
+    table = small_camera.replace(motors={"measured": model}, camera={"fps": fps})
+    loop = Loop(table)
+    for place in places:
+        loop.driver.wait_at(place)
+        loop.run(None, 4)
+        wanted = table.field.width / 2 + place * table.reach
+        assert loop.world.rover.x == pytest.approx(wanted, abs=0.04)

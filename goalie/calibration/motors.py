@@ -80,6 +80,7 @@ class MotorCalibration:
             self._pulser.settle()
             self._refit()
             self._dash([fraction, -fraction], room, longest, weave=0)
+        self._refit()  # a steady speed tells a weak motor from a slow ramp, as pulses cannot
 
     def measure_rate(self) -> None:
         """A base that queues commands obeys each of a burst for one tick, and so drives further."""

@@ -5,7 +5,7 @@ These are plain Python that Numba can also compile. Each command is held for `pe
 
 import math
 
-from goalie_core.response import Response, demand_of, push_of, ramp, roll_straight, within
+from goalie_core.response import Response, demand_of, ramp, roll_straight, within
 
 WALL_CLEARANCE = 0.01
 NEAR_WALL = 0.008
@@ -23,6 +23,16 @@ def friction_on(speed: float, target: float, rover: Response) -> float:
     return math.copysign(rover.drag, heading_for) if heading_for else 0.0
 
 
+def friction_against(push: float, speed: float, rover: Response) -> float:
+    """At rest it takes no more than the push."""
+    return math.copysign(rover.drag, speed) if abs(speed) > _SLIDING else within(push, rover.drag)
+
+
+def net_push(demand: float, rover: Response) -> float:
+    """What friction leaves of a demand's push."""
+    return demand - within(demand, rover.dead_zone)
+
+
 def within_limits(
     target: float, demand: float, speed: float, rover: Response, period: float
 ) -> float:
@@ -37,7 +47,7 @@ def within_limits(
 
 def coasting_distance(demand: float, speed: float, rover: Response) -> float:
     """How far the rover goes if it is sent zero now."""
-    push, braking = push_of(demand, rover), min(rover.forward_braking, rover.backward_braking)
+    push, braking = net_push(demand, rover), min(rover.forward_braking, rover.backward_braking)
     skidding = max(abs(speed) - rover.grip * rover.lag, 0.0) ** 2 / (2 * rover.grip)
     ramping = rover.charge * push * abs(push) / (2 * braking)
     return speed * rover.lag + math.copysign(skidding, speed) + ramping
@@ -45,7 +55,7 @@ def coasting_distance(demand: float, speed: float, rover: Response) -> float:
 
 def stopping_distance(demand: float, speed: float, rover: Response) -> float:
     """At most how far towards +x the rover goes if it brakes now, by the weaker limit."""
-    onward, push = max(speed, 0.0), max(push_of(demand, rover), 0.0)
+    onward, push = max(speed, 0.0), max(net_push(demand, rover), 0.0)
     braking = _LIMITS_PLANNED * min(rover.forward_braking, rover.backward_braking)
     reversing = _LIMITS_PLANNED * min(rover.forward_acceleration, rover.backward_acceleration)
     coasted = speed * rover.lag + rover.charge * push**2 / (2 * braking)
@@ -54,7 +64,9 @@ def stopping_distance(demand: float, speed: float, rover: Response) -> float:
     reverse, left = _REVERSE_PLANNED * rover.top_speed, min(onward, braking * rover.lag)
     wait = rover.dead_zone / braking + (rover.dead_zone + reverse / 2) / reversing
     saved = left * max(rover.lag * 2 * reverse / (2 * reverse + left) - wait, 0.0)
-    easing = min(push, rover.grip * rover.lag) / (2 * braking)
+    # The tyres give all their grip only once the ramp is `slack` below the speed.
+    slack = min(push, rover.grip * rover.lag) + 1e-9
+    easing = (slack + within(push - onward, slack)) ** 2 / (2 * slack * braking)
     return max(coasted - saved, onward**2 / (2 * _LIMITS_PLANNED * rover.grip) + onward * easing)
 
 

@@ -4,9 +4,11 @@ import math
 
 from goalie_core.limits import (
     coasting_distance,
+    friction_against,
     friction_on,
     keep_coasting_off_walls,
     keep_off_walls,
+    net_push,
     within_limits,
 )
 from goalie_core.motion import Motion
@@ -22,6 +24,7 @@ _CREEP = 0.01  # m/s; crossing the dead band for less would only make the motors
 _TOUCH = 0.05  # m/s at which meeting a wall does no harm
 _SHORTEST_COMMAND = 0.02  # seconds
 _GRIP_FOR_STEERING = 0.3  # at most
+_PIVOTING = 0.03  # m/s of spread beyond that at which the inner wheel stalls
 
 
 class Pilot:
@@ -114,20 +117,28 @@ class Pilot:
         straight = rover._replace(grip=rover.grip - steering)
         demand = within_limits(speed, wheels.demand, wheels.speed, straight, self._period)
         push, spread = push_of(demand, rover), spread / rover.charge
-        if is_slow_to_reverse(rover) and (speed or abs(wheels.speed) > _TOUCH):
-            # Reversing one wheel would take it through the dead zone, at the ramp's pace.
-            if abs(push) <= rover.drag:
-                return demand, demand
-            spread = within(spread, abs(push) - rover.drag)
+        mismatch = 0 if rover.turn_integral else rover.mismatch  # a speed loop sees to it
+        if self._must_ramp(rover) and (speed or demand or abs(wheels.speed) > _TOUCH):
+            # The base ramps the mean, so a wheel that stopped or reversed would set both back.
+            net = net_push(demand, rover)
+            spread = within(spread - net * mismatch / 2, abs(net) + _PIVOTING)
+            return demand + spread, demand - spread
         if not (push or spread):
             return 0.0, 0.0
-        net, demands = push - friction_on(wheels.speed, speed, rover), []
-        mismatch = 0 if rover.turn_integral else rover.mismatch  # a speed loop sees to it
+        net, demands = push - friction_against(push, wheels.speed, rover), []
         for wheel, side in enumerate((1, -1)):
             target = self._dithered(wheel, (net + side * spread) / (1 + side * mismatch / 2))
             friction = friction_on(wheels.speed + side * wheels.speed_spread, target, rover)
             demands.append(demand_of(target + friction, rover))
         return demands[0], demands[1]
+
+    def _must_ramp(self, rover: Response) -> bool:
+        """Whether it takes more than one command to get through the dead zone."""
+        gentlest = min(
+            *(rover.forward_acceleration, rover.backward_acceleration),
+            *(rover.forward_braking, rover.backward_braking),
+        )
+        return is_slow_to_reverse(rover) or rover.dead_zone > gentlest * self._period
 
     def _dithered(self, wheel: int, speed: float) -> float:
         """Motors that jump from rest to `start_speed` are pulsed, to go slower on average."""

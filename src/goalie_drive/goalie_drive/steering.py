@@ -3,7 +3,7 @@
 import math
 
 from goalie_core.motion import Motion
-from goalie_core.response import Response, within
+from goalie_core.response import Response, ramp, within
 
 _STEEPEST_APPROACH = 0.3  # radians to the line
 _LINE_GAIN = 8.0  # radians for each metre off the line, at low speed
@@ -65,7 +65,9 @@ class Steering:
 
     def spread(self, target_speed: float) -> float:
         """Of the wheels' speeds, to aim back at the line. Backwards needs the other heading."""
-        going = (self._state.wheels.speed + target_speed) / 2
+        speed = self._state.wheels.speed
+        soon = ramp(speed, target_speed, self._rover, self._sluggishness)
+        going = (speed + soon) / 2
         gain = min(_LINE_GAIN, 1 / (_LINE_DAMPING * self._sluggishness * max(abs(going), 1e-3)))
         aim = -within(gain * self._off_line, _STEEPEST_APPROACH) * within(
             going / _STEERING_SPEED, 1

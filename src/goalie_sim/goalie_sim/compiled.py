@@ -19,6 +19,7 @@ for shared in (
     limits.can_stop,
     limits.friction_on,
     limits.keep_off_walls,
+    limits.net_push,
     limits.stopping_distance,
     limits.within_limits,
     response.demand_of,
