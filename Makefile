@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 PACKAGING := pyproject.toml requirements.txt constraints.txt
@@ -6,7 +6,7 @@ PACKAGING := pyproject.toml requirements.txt constraints.txt
 # Set by another environment's ROS wheels, it would keep this one's from finding their libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: run install test lint benchmarks
+.PHONY: run install test test-slow lint benchmarks
 
 run: .venv/.play .venv/.compiled
 	$(BIN)/goalie sim --shots 20
@@ -14,10 +14,17 @@ run: .venv/.play .venv/.compiled
 install: .venv/.all .venv/.compiled
 
 # The real-time tests have the machine to themselves.
+define run_tests
+@$(BIN)/python -m compileall -q goalie src
+OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -m '$1 and not realtime' --numprocesses 3 --dist loadfile
+$(BIN)/pytest -m '$1 and realtime'
+endef
+
 test: lint
-	@$(BIN)/python -m compileall -q goalie src
-	$(BIN)/pytest -m 'not realtime' --numprocesses 3 --dist loadfile
-	$(BIN)/pytest -m realtime
+	$(call run_tests,not slow)
+
+test-slow: install
+	$(call run_tests,slow)
 
 lint: install
 	$(BIN)/ruff check

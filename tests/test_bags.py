@@ -102,6 +102,7 @@ def test_replay_repeats_the_play_and_shows_where_another_policy_differs(bag, wea
     )
 
 
+@pytest.mark.slow
 def test_a_recording_is_a_tenth_of_the_raw_one_with_the_same_calls(tmp_path):
     sizes, calls = [], []
     for name, *flags in (["small"], ["raw", "--record-raw"]):
@@ -266,6 +267,7 @@ def test_play_goes_on_when_the_disk_fills(start, tmp_path):
 
 
 @pytest.mark.realtime
+@pytest.mark.slow
 def test_replays_feed_the_nodes_and_neither_they_nor_a_simulation_move_an_armed_robot(
     bag, colour_table, start, capfd
 ):
@@ -303,6 +305,7 @@ def message_class(kind):
     return getattr(__import__(f"{package}.msg", fromlist=[name]), name)
 
 
+@pytest.mark.slow
 def test_a_recording_of_a_drifted_table_refits_it(table, write_table, weak_policy, start, tmp_path):
     drift = {"top_speed": 0.68, "lag": 0.2, "delay": 0.11}
     truth = table.replace(
@@ -408,6 +411,7 @@ def test_learning_from_a_bag_with_too_little_in_it_is_refused(bag, tmp_path):
 
 
 @pytest.mark.realtime
+@pytest.mark.slow
 def test_a_running_policy_node_takes_a_new_policy_between_shots_but_not_a_bad_one(
     weak_policy, start, tmp_path
 ):

@@ -33,6 +33,7 @@ def verdicts(result):
 
 
 @pytest.mark.realtime
+@pytest.mark.slow
 def test_a_rehearsal_is_checked_and_only_turns_its_wheels_when_allowed(start, tmp_path):
     path, commands = tmp_path / "rehearsal.yaml", []
     start("rehearse", "--out", path).wait_for("goalie check")
@@ -53,6 +54,7 @@ def test_a_rehearsal_is_checked_and_only_turns_its_wheels_when_allowed(start, tm
 
 
 @pytest.mark.realtime
+@pytest.mark.slow
 def test_check_names_each_fault_and_turns_the_wheels_with_no_camera(table, write_table, tmp_path):
     (tmp_path / "bad.yaml").write_text("version: 1")
     assert verdicts(goalie("check", "--table", tmp_path / "bad.yaml", check=False)) == {
@@ -106,6 +108,7 @@ def test_a_relative_topic_is_rooted_unless_the_robot_is_named(table, write_table
 
 
 @pytest.mark.realtime
+@pytest.mark.slow
 def test_on_a_clock_at_half_speed_it_plays_as_usual(start, tmp_path):
     path, poses, statuses = tmp_path / "table.yaml", [], []
     rehearsal = start("rehearse", "--table", INFRARED_TABLE, "--out", path, "--speed", 0.5)

@@ -119,6 +119,7 @@ def test_in_room_light_rough_guesses_are_enough_and_nothing_is_asked():
     assert world.body["wall_speed"] < 0.3
 
 
+@pytest.mark.slow
 def test_corners_and_colours_are_taken_from_the_ball_and_the_rover(colour_table):
     ball, marker = "#f0f0f0", "#e840b0"
     truth = colour_table.replace(ball={"colour": ball}, rover={"marker_colour": marker})

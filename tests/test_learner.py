@@ -193,6 +193,7 @@ def test_without_torch_it_says_which_extra_it_needs(tmp_path):
     assert "[train]" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
+@pytest.mark.slow
 def test_the_nodes_take_up_what_it_learns_and_play_on_without_it(
     untrained, start, browser, write_table, tmp_path
 ):

@@ -36,6 +36,7 @@ def run(code):
     return names
 
 
+@pytest.mark.slow
 def test_the_api_trains_stops_by_itself_and_evaluates():
     result = run(example("api.train("))["result"]
     assert result["save_rate"] > 0.98
@@ -48,6 +49,7 @@ def test_the_api_trains_stops_by_itself_and_evaluates():
     assert [each.step for each in logged] == [row["steps"] for row in checkpoint.metrics]
 
 
+@pytest.mark.slow
 def test_ppo_is_trained_exported_and_played_through_the_nodes():
     pytest.importorskip("stable_baselines3")
     assert run(example("PPO("))["result"]["shots"] == 5

@@ -22,6 +22,7 @@ from tests.test_table_file import IN_COLOUR
 pytestmark = pytest.mark.realtime
 
 
+@pytest.mark.slow
 def test_bad_corners_are_asked_for_again_and_the_file_is_completed_with_those_on_the_page(
     browser, start, tmp_path
 ):
@@ -75,6 +76,7 @@ def test_bad_corners_are_asked_for_again_and_the_file_is_completed_with_those_on
     assert Image.open(tmp_path / "table-calibration.png").width > 600
 
 
+@pytest.mark.slow
 def test_a_phone_shows_the_question_without_scrolling_and_then_why_it_failed(
     browser, start, table, write_table
 ):
@@ -118,6 +120,7 @@ def test_corners_are_clicked_and_dragged_and_the_space_bar_stops_calibration(
     assert path.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_colours_are_clicked_shown_and_refused_when_too_alike(
     browser, start, colour_table, write_table
 ):

@@ -65,6 +65,7 @@ def test_it_starts_disarmed_then_arms_saves_and_stops_on_two_launchers(table, wr
         assert hardware.world.rover.x == pytest.approx(0.2, abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_twist_base_and_a_best_effort_jpeg_camera_with_bad_stamps_and_frames(
     table, write_table, start
 ):
@@ -241,6 +242,7 @@ def test_a_knock_that_cannot_be_measured_disarms_and_is_named(table, write_table
         assert not any(any(commands) for _, commands in hardware.commands)
 
 
+@pytest.mark.slow
 def test_a_video_file_stands_in_for_a_camera(colour_table, write_table, tmp_path):
     table = colour_table
     world = World(table, seed=3)

@@ -47,6 +47,7 @@ def test_real_time_play_prints_each_shot_and_the_score():
     ]
 
 
+@pytest.mark.slow
 def test_lockstep_repeats_exactly_beside_another_simulation_and_in_any_start_order(
     start, table, write_table
 ):

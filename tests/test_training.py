@@ -98,6 +98,7 @@ def test_an_export_that_acts_differently_is_caught(run):
         check_agreement(Policy(run / "policy.onnx"), checkpoint.config.new_network(), env)
 
 
+@pytest.mark.slow
 def test_a_paper_run_must_be_trained_for_a_sluggish_table_and_then_saves(run, table, tmp_path):
     table = table.replace(motors={"measured": {"top_speed": 0.9, "lag": 0.2, "delay": 0.15}})
     parent, changes = load_checkpoint(run), {"steps": 600_000, "reports": 1}
@@ -108,6 +109,7 @@ def test_a_paper_run_must_be_trained_for_a_sluggish_table_and_then_saves(run, ta
     assert checkpoint.metrics[0]["save_rate"] + 0.1 < after
 
 
+@pytest.mark.slow
 def test_the_papers_network_needs_training_for_the_rich_look_and_does_not_restart_exploration(
     tmp_path,
 ):
@@ -199,6 +201,7 @@ def test_loading_a_checkpoint_runs_no_code_and_notices_damage(run, tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
+@pytest.mark.slow
 def test_the_papers_recipe_learns_and_can_freeze_its_convolutions(tmp_path):
     changes = {"steps": 8000, "exploration_steps": 3000, "reports": 2, "learning_rate": 5e-4}
     plain = trained(tmp_path / "plain", changes, method="paper")

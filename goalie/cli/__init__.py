@@ -4,7 +4,6 @@ Each command is a module, whose docstring is its summary. It has an `EXAMPLE`, t
 needs, `add_flags` and `run`. Only `run` imports libraries, so that help is instant.
 """
 
-import atexit
 import gc
 import os
 import sys
@@ -53,9 +52,8 @@ def main(words: list[str] | None = None) -> None:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     # Spinning threads collapse on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # Walking torch's and Numba's objects, again and again and at exit, would take seconds.
+    # Walking torch's and Numba's objects, again and again, would take seconds.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
     if getattr(arguments, "open_network", False):
         os.environ[OPEN_NETWORK] = "1"
     try:
