@@ -147,7 +147,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=200, help="the first table's seed")
     parser.add_argument("--tables", type=int, default=30)
-    parser.add_argument("--shots", type=int, default=300, help="by pictures")
+    parser.add_argument("--shots", type=int, default=40, help="by pictures")
     parser.add_argument("--more-shots", type=int, default=300, help="on positions")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--paper", type=Path, help="the paper's policy; it is made if not there")

@@ -39,7 +39,11 @@ def within_limits(
     """The next demand for a target speed: no more than the base will pass or the tyres can bear."""
     push = target / rover.charge + friction_on(0.0, target, rover)
     holding = speed / rover.charge + friction_on(speed, target, rover)
-    bearable = _GRIP_USED * rover.grip * (rover.lag + period / 2) / rover.charge
+    slew = max(rover.forward_acceleration, rover.backward_acceleration)
+    if (push - holding) * speed < 0:
+        slew = max(rover.forward_braking, rover.backward_braking)
+    ramping = period * min(rover.grip / slew, 1.0)  # until the base has passed the whole step
+    bearable = _GRIP_USED * rover.grip * (rover.lag + (period + ramping) / 2) / rover.charge
     if abs(push - holding) > bearable:
         push = holding + within(push - holding, bearable)
     return ramp(demand, demand_of(push, rover), rover, period)

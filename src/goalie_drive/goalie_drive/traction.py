@@ -12,7 +12,8 @@ from typing import NamedTuple
 _SPAN = 0.09  # seconds between the three poses that show an acceleration; less would be noise
 _HARD, _LEAST_GRIP = 1.5, 2.2  # m/s^2: a burst's least, and what any tyre has
 _SLIPPED = 0.87  # of the model's peak
-_AT_THE_LIMIT, _RECOVERY = 0.92, 1.03  # of the grip, and the factor for a burst that gave that much
+_AT_THE_LIMIT, _RECOVERY = 0.97, 1.03  # of the grip, and the factor for a burst that gave that much
+_WITHOUT_NOISE = 0.88  # of the best of several peaks, which noise has raised
 _BURSTS_JUDGED, _SLIPS_BELIEVED = 4, 2  # one that falls short may only have met the ball
 
 
@@ -85,7 +86,8 @@ class Traction:
             return
         self._recent.append(burst)
         if burst.slipped and sum(each.slipped for each in self._recent) >= _SLIPS_BELIEVED:
-            self.grip = min(self.grip, max(_LEAST_GRIP, *(each.given for each in self._recent)))
+            given = _WITHOUT_NOISE * max(each.given for each in self._recent)
+            self.grip = min(self.grip, max(_LEAST_GRIP, given))
         elif burst.seen > _AT_THE_LIMIT * self.grip:
             self.grip = min(max(self.grip * _RECOVERY, burst.seen), self._calibrated)
 
