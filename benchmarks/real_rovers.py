@@ -99,6 +99,8 @@ def run_table(job: tuple[int, argparse.Namespace]) -> dict:
         "calibration_wall_speed": float(world.body["wall_speed"]),
         "top_speed_error": abs(table.top_speed / true_top_speed(drawn.truth) - 1),
     }
+    if not arguments.shots:
+        return result
     with tempfile.TemporaryDirectory() as scratch:
         began, policy = time.process_time(), Path(scratch, "policy.onnx")
         result["training_steps"] = trained(policy, table=table).steps
@@ -118,7 +120,8 @@ def summarise(results: list[dict]) -> None:
     print(f"\n{len(sound)} of {len(results)} tables calibrated")
     limits = {"calibration_seconds": 90, "calibration_wall_speed": 0.3, "top_speed_error": 0.05}
     for key in (*limits, "training_seconds", "training_steps"):
-        values = [each[key] for each in sound]
+        if not (values := [each[key] for each in sound if key in each]):
+            continue
         over = (
             f", {sum(each > limits[key] for each in values)} over {limits[key]}"
             if key in limits
@@ -147,7 +150,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=200, help="the first table's seed")
     parser.add_argument("--tables", type=int, default=30)
-    parser.add_argument("--shots", type=int, default=40, help="by pictures")
+    parser.add_argument("--shots", type=int, default=40, help="by pictures; 0 only calibrates")
     parser.add_argument("--more-shots", type=int, default=300, help="on positions")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--paper", type=Path, help="the paper's policy; it is made if not there")

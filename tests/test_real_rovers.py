@@ -20,6 +20,7 @@ from tests.conftest import goalie
 from tests.support.bystander import Bystander
 from tests.support.exact_play import play_exactly
 from tests.support.judge import Judge, full_power_run, measured_without_pictures, true_top_speed
+from tests.support.random_tables import random_table, with_contacts
 
 pytest.importorskip("mujoco")
 
@@ -94,6 +95,15 @@ def test_each_rover_is_measured_and_then_keeps_to_its_line_and_off_the_walls(tab
     result = judged(World(truth, 1, engine="mujoco"), found, driver, 15).result()
     assert (driver.armed, result["off_line"] < 0.05, result["wall_speed"] < 0.3) == (True,) * 3
     assert result["saves"] >= 13
+
+
+@pytest.mark.parametrize("seed", [214, 1031], ids=["weak brakes", "a queue on a narrow table"])
+def test_limits_that_the_first_pulses_overrate_are_put_right(seed):
+    drawn = with_contacts(random_table(seed), seed)
+    real = drawn.truth.motor_model
+    found = measured_without_pictures(World(drawn.truth, engine="mujoco"), drawn.told).motor_model
+    assert min(found.braking) == pytest.approx(min(real.braking), rel=0.2)
+    assert not real.command_rate or found.command_rate <= real.command_rate
 
 
 def test_through_the_camera_it_checks_its_model_and_names_the_parameter_to_raise(table, tmp_path):

@@ -14,6 +14,7 @@ from goalie_core.scene import Pose
 from goalie_core.table import Lens, Pixel, Table
 from goalie_drive.driver import DISARM_AFTER, STALE_AFTER
 from goalie_perception.pipeline import Perception, Sighting
+from goalie_perception.rover_tracker import unseen_rover
 
 
 class CameraBench:
@@ -25,6 +26,7 @@ class CameraBench:
         self._perception, self._height = Perception(table, size, lens), table.rover.marker_height
         self._commands = [(self.now(), 0.0, 0.0)]
         self._poses: list[tuple[float, ...]] = []
+        self._unseen = unseen_rover(table)
 
     @property
     def trace(self) -> Trace:
@@ -55,7 +57,7 @@ class CameraBench:
     def look(self, until: float) -> Pose | None:
         while (now := self.now()) < until:
             if self._waited > DISARM_AFTER:
-                raise GoalieError("the camera has lost the rover")
+                raise GoalieError(f"the camera has lost the rover, since {self._unseen}")
             if now - self._seen_at >= STALE_AFTER and any(self._commands[-1][1:]):
                 self.send((0.0, 0.0))
             picture = self._rig.picture(min(until, max(self._seen_at + STALE_AFTER, now + 0.02)))

@@ -57,6 +57,7 @@ _NOISE = (0.004, 0.03)  # metres and radians; larger errors count in proportion,
 _WORTH_KEEPING = 0.88  # of the cost without it
 _NOISE_COST = 0.03  # for each window; no gain is sought below this
 _MOST_STEPS = 12
+_TIGHTER = 1.7  # times, than a ramp that an earlier fit found
 _BRISK = 0.35  # of the largest change of speed in any window
 _LONGEST_JITTER = 0.12
 
@@ -151,6 +152,8 @@ def _select(
     extras = [
         {name: (name in fixed and known[name]) or each[name] for name in each} for each in extras
     ]
+    if _RAMPS[0] in fixed and known[_RAMPS[0]]:  # the drive has kept to it, so it no longer binds
+        extras.append({name: _TIGHTER * known[name] for name in _RAMPS})
     best = _fit(windows, guess, axis, known | dict.fromkeys(fixed, 0.0), names)
     while extras:
         starts = [_with(extra, best.values) for extra in extras]

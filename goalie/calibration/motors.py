@@ -32,6 +32,7 @@ _BURST, _BURST_GAP = 8, 0.004  # commands, fewer than a queue holds, and seconds
 _BURST_SPEED, _BURST_ROOM = 0.25, 0.6  # m/s at most, and of the reach, each second
 _RATE_TRUSTED = 0.85  # of what the bursts show; too high a rate is far worse than too low
 _FASTEST_QUEUE = 65  # commands a second; a base that takes more keeps up with any camera
+_QUEUE_DRAINS = 1.5  # seconds
 # Fractions of the top speed. Each lasts until the rover must brake, or else for `_LONGEST_DASH`.
 _FITTED_DASHES = (1, -1, 1, -0.5, 0.25, -0.25, 0.5, -1, 1, -1)
 _CHECKED_DASHES = (-0.5, 1, -1, 0.25, 1, -0.5)
@@ -108,6 +109,22 @@ class MotorCalibration:
         self.model = model.model_copy(update={"command_rate": rate_found})
 
     def measure_at_speed(self) -> Check:
+        """If the bursts overrated the base, it obeys ever later. It then gets the slowest rate."""
+        began, model = self._bench.now(), self.model
+        try:
+            return self._fit_and_check()
+        except _DisobeyedError:
+            self._pulser.settle(at_least=_QUEUE_DRAINS)
+            self._bench.forget_since(began)
+            self.model = model.model_copy(update={"command_rate": SLOWEST_BASE})
+            return self._fit_and_check()
+
+    @property
+    def keys(self) -> dict[str, object]:
+        """For the table file."""
+        return rounded(held_to(self.model, self._table.motors.max_speed))
+
+    def _fit_and_check(self) -> Check:
         """Drive as in play and fit that too. Then try the model on motion that it has not met."""
         if not self._table.motors.is_open_loop:  # only a long dash can show where a base tops out
             self.model = unsaturated(self.model)
@@ -119,18 +136,13 @@ class MotorCalibration:
         windows = Windows(trace, self._table)
         errors = np.abs(windows.errors(self.model)[:, 0])
         if errors.sum() > _WORST_ERROR * np.abs(windows.seen[:, 0]).sum():
-            raise GoalieError(
+            raise _DisobeyedError(
                 "the rover does not answer the same commands in the same way twice: "
                 "check its battery and its wheels, and the link to its base"
             )
         jitter = (self.model.jitter + jitter_of(windows, self.model)) / 2
         self.model = self.model.model_copy(update={"jitter": jitter})
         return Check(trace, float(np.percentile(errors, 90)))
-
-    @property
-    def keys(self) -> dict[str, object]:
-        """For the table file."""
-        return rounded(held_to(self.model, self._table.motors.max_speed))
 
     @property
     def _measured(self) -> Table:

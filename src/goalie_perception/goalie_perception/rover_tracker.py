@@ -57,7 +57,8 @@ def unseen_rover(table: Table) -> str:
     place = "on the line, and rover.marker_spacing apart"
     if table.camera.in_colour:
         colour = table.rover.marker_colour
-        return f"the rover's discs are not seen: check that they are {colour}, {place}"
+        size = "5 pixels across or more"
+        return f"the rover's discs are not seen: check that they are {colour}, {size}, {place}"
     return f"the rover's LEDs are not seen: check that they are lit, {place}"
 
 
