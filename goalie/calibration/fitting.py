@@ -49,6 +49,7 @@ _UNKNOWNS = {
     "turn_acceleration": Unknown(0.001, 0.25, 0.02),
 }
 _STRAIGHT = ("delay", "lag", "top_speed", "dead_band", "drag")
+_ABSORBING = ("lag", "top_speed")  # which a fit inflates, in place of a limit that it lacks
 _BENDS = ("first_bend", "second_bend")
 _JUMPS = (0.1, 0.18, 0.3)  # a step has no gradient, so several are tried
 _TURNING = ("effective_track", "mismatch", "turn_lag")
@@ -157,7 +158,9 @@ def _select(
     best = _fit(windows, guess, axis, known | dict.fromkeys(fixed, 0.0), names)
     while extras:
         starts = [_with(extra, best.values) for extra in extras]
-        starts = [each | {"lag": min(each["lag"], known["lag"])} for each in starts]
+        starts = [
+            each | {name: min(each[name], known[name]) for name in _ABSORBING} for each in starts
+        ]
         fits = [
             _fit(windows, guess, axis, start, [*names, *extra])
             for start, extra in zip(starts, extras, strict=True)
