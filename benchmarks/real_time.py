@@ -46,7 +46,7 @@ def afternoon(seed: int, shots: int, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", type=int, nargs="*", default=[230, 231], help="their seeds")
-    parser.add_argument("--shots", type=int, default=60)
+    parser.add_argument("--shots", type=int, default=30)
     parser.add_argument("--domain", type=int, default=91, help="a free ROS_DOMAIN_ID")
     arguments = parser.parse_args()
     isolate(arguments.domain)
