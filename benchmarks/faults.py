@@ -105,7 +105,7 @@ class Trial:
     def _strike(self, robot: Running, fault) -> float:
         """Shoot at the corners, and bring on the fault while the rover is racing to one."""
         hardware = self.hardware
-        wait_until(lambda: hardware.commands, explain=lambda: robot.output)
+        wait_until(lambda: hardware.commands, explain=lambda: robot.output + self.drive_says)
         time.sleep(1.5)  # for the page and the recorder, which start more slowly
         process, corners = self._process(robot), itertools.cycle(random.sample([0.1, 1.9], 2))
         while not self._racing():

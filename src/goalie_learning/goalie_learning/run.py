@@ -2,6 +2,7 @@
 
 import csv
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,8 @@ from goalie_learning.tensorboard_log import tensorboard_log
 
 POLICY, METRICS, REPORT = "policy.onnx", "metrics.csv", "report.html"
 _CHECKED_ENVS = 64
+
+tqdm.set_lock(threading.RLock())  # its own would start a process, which warns as a learner ends
 
 
 def begin(
