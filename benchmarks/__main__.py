@@ -19,7 +19,6 @@ RUNS = {
     "faults": "benchmarks.faults",
     "real_time": "benchmarks.real_time",
     "real_rovers": "benchmarks.real_rovers --paper {out}/paper.onnx",
-    "calibration": "benchmarks.real_rovers --first 600 --shots 0",
     "learning": "benchmarks.learning",
     "endurance": "benchmarks.endurance",
     "lecture": "goalie lecture --overwrite --out {out}/lecture",

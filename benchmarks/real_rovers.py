@@ -148,7 +148,7 @@ def summarise(results: list[dict]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=200, help="the first table's seed")
+    parser.add_argument("--first", type=int, default=700, help="the first table's seed")
     parser.add_argument("--tables", type=int, default=30)
     parser.add_argument("--shots", type=int, default=40, help="by pictures; 0 only calibrates")
     parser.add_argument("--more-shots", type=int, default=300, help="on positions")

@@ -45,7 +45,7 @@ _UNKNOWNS = {
     **dict.fromkeys(_RAMPS, _LIMIT),
     "effective_track": Unknown(0.02, 2, 0.007, np.nan),
     "mismatch": Unknown(-0.4, 0.4, 0.02),
-    "turn_lag": Unknown(0.02, 1, 0.03),
+    "turn_lag": Unknown(0.02, 3, 0.03),
     "turn_acceleration": Unknown(0.001, 0.25, 0.02),
 }
 _STRAIGHT = ("delay", "lag", "top_speed", "dead_band", "drag")

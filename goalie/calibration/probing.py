@@ -77,7 +77,7 @@ class Prober:
                 if abs(pulse.travel) < _NOTICEABLE / 3:
                     self._dead_times[way] = max(self._dead_times[way], 0.6 * pulse.duration)
                 self.pulses.append(pulse)
-                if count > 1 and abs(pulse.travel) > _FAR_ENOUGH * self._goal:
+                if count > 1 and (abs(pulse.travel) > _FAR_ENOUGH * self._goal or self._strays):
                     break
             self._gentle = self._gentle or dict(last)
             if level >= 1 or (is_bare and pulse.speed > _FAST_ENOUGH * max_speed):
@@ -96,7 +96,9 @@ class Prober:
     def swerve(self) -> None:
         """Arcs, since that is how the rover steers in play. Spinning scrubs the tyres."""
         slope = 1.5 * max(each.speed / each.level for each in self.pulses)
-        for turn in (1, -1, -1, 1):
+        for count, turn in enumerate((1, -1, -1, 1)):
+            if count > 1 and self._strays:
+                return
             pulse = self._gentle[way := self._towards_station()]
             duration = pulse.duration * min(self._goal / abs(pulse.travel), 1)
             spread = _ARC_TURN * self._table.rover.wheel_track / 2 / duration / slope
@@ -132,6 +134,11 @@ class Prober:
 
     def towards_middle(self) -> int:
         return 1 if self.pulser.pose.x < self._table.field.width / 2 else -1
+
+    @property
+    def _strays(self) -> bool:
+        """Until it can be steered back, it should then be driven no more than it must be."""
+        return abs(self.pulser.pose.y - self._table.field.length) > _MOST_OFF_LINE / 3
 
     def _towards_station(self) -> int:
         return 1 if self.pulser.pose.x < self._station else -1

@@ -175,7 +175,7 @@ class MotorModel(Section):
     braking: tuple[Acceleration, Acceleration] | None = None
     grip: Acceleration | None = None
     """The most that the tyres or the motors can give."""
-    turn_lag: float | None = Field(None, ge=0.005, le=1)
+    turn_lag: float | None = Field(None, ge=0.005, le=3)
     turn_integral: float | None = Field(None, ge=1, le=100)
     """The gain, per second, with which a base's speed loops make up a turn. They overshoot."""
     turn_acceleration: float | None = Field(None, ge=0.5, le=2000)
