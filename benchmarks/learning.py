@@ -137,7 +137,7 @@ def through(seed: int, change: str, shots: int, folder: Path) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", nargs="*", default=[*SHOOTERS, *CHANGES])
-    parser.add_argument("--first", type=int, default=320, help="the first table's seed")
+    parser.add_argument("--first", type=int, default=330, help="the first table's seed")
     parser.add_argument("--shots", type=int, default=1000)
     arguments = parser.parse_args()
     torch.set_num_threads(1)

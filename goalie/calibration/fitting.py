@@ -155,6 +155,7 @@ def _select(
     ]
     if _RAMPS[0] in fixed and known[_RAMPS[0]]:  # the drive has kept to it, so it no longer binds
         extras.append({name: _TIGHTER * known[name] for name in _RAMPS})
+    as_before = _fit(windows, guess, axis, known, [*names, *sorted(filter(known.get, fixed))])
     best = _fit(windows, guess, axis, known | dict.fromkeys(fixed, 0.0), names)
     while extras:
         starts = [_with(extra, best.values) for extra in extras]
@@ -171,7 +172,7 @@ def _select(
         best, names = fits[chosen], [*names, *extras.pop(chosen)]
         if {"start_fraction", _RAMPS[0]} & set(names):  # a rover has one of these at most
             extras = [each for each in extras if not {"start_fraction", _RAMPS[0]} & set(each)]
-    return best.values
+    return (as_before if as_before.cost < _WORTH_KEEPING**3 * best.cost else best).values
 
 
 def _with(extra: Values, values: Values) -> Values:

@@ -32,7 +32,7 @@ _BURST, _BURST_GAP = 8, 0.004  # commands, fewer than a queue holds, and seconds
 _BURST_SPEED, _BURST_ROOM = 0.25, 0.6  # m/s at most, and of the reach, each second
 _RATE_TRUSTED = 0.85  # of what the bursts show; too high a rate is far worse than too low
 _FASTEST_QUEUE = 65  # commands a second; a base that takes more keeps up with any camera
-_QUEUE_DRAINS = 1.5  # seconds
+_QUEUE_DRAINS, _UNEXPLAINED_LATENESS = 1.5, 0.1  # seconds
 # Fractions of the top speed. Each lasts until the rover must brake, or else for `_LONGEST_DASH`.
 _FITTED_DASHES = (1, -1, 1, -0.5, 0.25, -0.25, 0.5, -1, 1, -1)
 _CHECKED_DASHES = (-0.5, 1, -1, 0.25, 1, -0.5)
@@ -109,14 +109,16 @@ class MotorCalibration:
         self.model = model.model_copy(update={"command_rate": rate_found})
 
     def measure_at_speed(self) -> Check:
-        """If the bursts overrated the base, it obeys ever later. It then gets the slowest rate."""
+        """A first try that goes wrong has shown a tighter limit, or else a queue that fills."""
         began, model = self._bench.now(), self.model
         try:
             return self._fit_and_check()
         except _DisobeyedError:
             self._pulser.settle(at_least=_QUEUE_DRAINS)
-            self._bench.forget_since(began)
-            self.model = model.model_copy(update={"command_rate": SLOWEST_BASE})
+            self._refit()
+            if self.model.jitter > _UNEXPLAINED_LATENESS:
+                self._bench.forget_since(began)
+                self.model = model.model_copy(update={"command_rate": SLOWEST_BASE})
             return self._fit_and_check()
 
     @property

@@ -119,7 +119,8 @@ def can_stop(
     # Next to the wall the stopping distance alone would chatter.
     needed = max(stopping_distance(side * demand, side * speed, rover), 2 * period * onward)
     left = max(room - WALL_CLEARANCE - side * travel, _NEGLIGIBLE if side * target <= 0 else 0.0)
-    return needed + rover.jitter * onward <= left
+    # This command may come early and the next late, and then it stands for longer.
+    return needed + rover.jitter * (onward + 2 * max(side * target, 0.0)) <= left
 
 
 def keep_coasting_off_walls(

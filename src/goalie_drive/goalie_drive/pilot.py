@@ -24,6 +24,7 @@ _CREEP = 0.01  # m/s; crossing the dead band for less would only make the motors
 _TOUCH = 0.05  # m/s at which meeting a wall does no harm
 _SHORTEST_COMMAND = 0.02  # seconds
 _GRIP_FOR_STEERING = 0.3  # at most
+_SURE_TO_START = 1.15  # times the speed that motors jump to, since their dead band is inexact
 _PIVOTING = 0.03  # m/s of spread beyond that at which the inner wheel stalls
 
 
@@ -142,10 +143,10 @@ class Pilot:
 
     def _dithered(self, wheel: int, speed: float) -> float:
         """Motors that jump from rest to `start_speed` are pulsed, to go slower on average."""
-        start = self._table.motor_model.start_speed
+        start = _SURE_TO_START * self._table.motor_model.start_speed
         if abs(speed) >= start:
             return speed
         owed = self._owed[wheel] + speed
-        pulsed = 1.001 * start * round(within(owed / start, 1))
+        pulsed = start * round(within(owed / start, 1))
         self._owed[wheel] = owed - pulsed
         return pulsed
