@@ -97,13 +97,20 @@ def test_each_rover_is_measured_and_then_keeps_to_its_line_and_off_the_walls(tab
     assert result["saves"] >= 13
 
 
-@pytest.mark.parametrize("seed", [214, 1031], ids=["weak brakes", "a queue on a narrow table"])
-def test_limits_that_the_first_pulses_overrate_are_put_right(seed):
+def real_and_measured(seed):
     drawn = with_contacts(random_table(seed), seed)
-    real = drawn.truth.motor_model
-    found = measured_without_pictures(World(drawn.truth, engine="mujoco"), drawn.told).motor_model
-    assert min(found.braking) == pytest.approx(min(real.braking), rel=0.2)
-    assert not real.command_rate or found.command_rate <= real.command_rate
+    found = measured_without_pictures(World(drawn.truth, engine="mujoco"), drawn.told)
+    return drawn.truth.motor_model, found.motor_model
+
+
+def test_weak_brakes_that_the_first_pulses_overrate_are_put_right():
+    real, found = real_and_measured(214)
+    assert found.braking == pytest.approx(real.braking, rel=0.1)
+
+
+def test_a_base_whose_rate_the_bursts_overrate_is_sent_fewer_commands():
+    real, found = real_and_measured(1031)
+    assert found.command_rate <= real.command_rate
 
 
 def test_through_the_camera_it_checks_its_model_and_names_the_parameter_to_raise(table, tmp_path):

@@ -32,7 +32,7 @@ _BURST, _BURST_GAP = 8, 0.004  # commands, fewer than a queue holds, and seconds
 _BURST_SPEED, _BURST_ROOM = 0.25, 0.6  # m/s at most, and of the reach, each second
 _RATE_TRUSTED = 0.85  # of what the bursts show; too high a rate is far worse than too low
 _FASTEST_QUEUE = 65  # commands a second; a base that takes more keeps up with any camera
-_QUEUE_DRAINS, _UNEXPLAINED_LATENESS = 1.5, 0.1  # seconds
+_QUEUE_DRAINS = 1.5  # seconds
 # Fractions of the top speed. Each lasts until the rover must brake, or else for `_LONGEST_DASH`.
 _FITTED_DASHES = (1, -1, 1, -0.5, 0.25, -0.25, 0.5, -1, 1, -1)
 _CHECKED_DASHES = (-0.5, 1, -1, 0.25, 1, -0.5)
@@ -109,22 +109,29 @@ class MotorCalibration:
         self.model = model.model_copy(update={"command_rate": rate_found})
 
     def measure_at_speed(self) -> Check:
-        """A first try that goes wrong has shown a tighter limit, or else a queue that fills."""
+        """A try that goes wrong has met a queue that fills, or else a tighter limit."""
         began, model = self._bench.now(), self.model
-        try:
-            return self._fit_and_check()
-        except _DisobeyedError:
-            self._pulser.settle(at_least=_QUEUE_DRAINS)
-            self._refit()
-            if self.model.jitter > _UNEXPLAINED_LATENESS:
-                self._bench.forget_since(began)
-                self.model = model.model_copy(update={"command_rate": SLOWEST_BASE})
-            return self._fit_and_check()
+        if (model.command_rate or 0) > SLOWEST_BASE:
+            if check := self._attempt():
+                return check
+            self._bench.forget_since(began)
+            self.model = model.model_copy(update={"command_rate": SLOWEST_BASE})
+        if check := self._attempt():
+            return check
+        self._refit()
+        return self._fit_and_check()
 
     @property
     def keys(self) -> dict[str, object]:
         """For the table file."""
         return rounded(held_to(self.model, self._table.motors.max_speed))
+
+    def _attempt(self) -> Check | None:
+        try:
+            return self._fit_and_check()
+        except _DisobeyedError:
+            self._pulser.settle(at_least=_QUEUE_DRAINS)
+            return None
 
     def _fit_and_check(self) -> Check:
         """Drive as in play and fit that too. Then try the model on motion that it has not met."""
