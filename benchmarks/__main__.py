@@ -8,8 +8,7 @@ from pathlib import Path
 RUNS = {
     "latency": "benchmarks.latency",
     "latency_full_hd": "benchmarks.latency --full-hd",
-    "latency_infra_red": "benchmarks.latency --infra-red",
-    "latency_learning": "benchmarks.latency --infra-red --learning --seconds 70 --rounds 1",
+    "latency_learning": "benchmarks.latency --infra-red --learning --seconds 70",
     "frame_cost": "benchmarks.frame_cost",
     "footage": "benchmarks.footage",
     "training_speed": "benchmarks.training_speed",

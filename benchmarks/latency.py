@@ -122,7 +122,7 @@ def compare(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=9)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--infra-red", action="store_true")
     parser.add_argument("--learning", action="store_true")
     parser.add_argument("--full-hd", action="store_true")
