@@ -27,6 +27,8 @@ from tests.support.commands import wait_until
 from tests.support.random_tables import in_room_light, random_table
 from tests.support.stand_in import StandIn
 
+pytestmark = pytest.mark.slow
+
 
 def unmeasured(table):
     return table.replace(
@@ -119,7 +121,6 @@ def test_in_room_light_rough_guesses_are_enough_and_nothing_is_asked():
     assert world.body["wall_speed"] < 0.3
 
 
-@pytest.mark.slow
 def test_corners_and_colours_are_taken_from_the_ball_and_the_rover(colour_table):
     ball, marker = "#f0f0f0", "#e840b0"
     truth = colour_table.replace(ball={"colour": ball}, rover={"marker_colour": marker})

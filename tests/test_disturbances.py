@@ -18,6 +18,8 @@ from goalie_sim.infrared_camera import Darkroom
 from goalie_sim.room import Room
 from goalie_sim.world import World
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["table", "colour_table"])
 def either_table(request):

@@ -30,6 +30,8 @@ from goalie_sim.world import World
 from tests.conftest import error_of, goalie
 from tests.support.stand_in import Peer
 
+pytestmark = pytest.mark.slow
+
 CHASER = """
 def expert(frames, situation):
     assert frames.shape == (4, 50, 50)
@@ -63,14 +65,12 @@ def rate(checkpoint):
         ("searn", {"rounds": 4}),
     ],
 )
-@pytest.mark.slow
 def test_each_method_makes_a_policy_file_that_saves(method, changes, tmp_path):
     publish(imitated(method, changes | {"validation_shots": 100}), tmp_path)
     assert score(learned_keeper(Policy(tmp_path / "policy.onnx")), EnvConfig(), 2000, 1).rate >= 0.9
     assert f"Imitation by {method}" in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.slow
 def test_active_dagger_matches_dagger_with_half_the_labels():
     plain, active = imitated("dagger", {}), imitated("dagger", ACTIVE)
     assert min(rate(plain), rate(active)) >= 0.999
@@ -134,7 +134,6 @@ def test_augmented_labels_steer_back_and_cut_trajectories_share_out_the_frames()
     assert np.array_equal(cuts[1].frames[1], shots[0].frames[4])
 
 
-@pytest.mark.slow
 def test_an_lstm_plays_a_table_through_the_player_that_carries_its_state(table, tmp_path):
     publish(
         imitated(
@@ -156,7 +155,6 @@ def test_an_lstm_plays_a_table_through_the_player_that_carries_its_state(table, 
     )
 
 
-@pytest.mark.slow
 def test_q_learning_passes_a_flawed_teacher_without_first_collapsing(tmp_path):
     pupil = imitated("dagger", {"rounds": 4}, from_keeper(flawed))
     run = train(
@@ -171,7 +169,6 @@ def test_q_learning_passes_a_flawed_teacher_without_first_collapsing(tmp_path):
 
 
 @pytest.mark.realtime
-@pytest.mark.slow
 def test_it_learns_from_a_recording_of_driving_by_hand(start, table, tmp_path):
     """The hand is scripted: it takes over at half speed whenever a shot is in play."""
     hand = Peer("hand")
@@ -234,7 +231,6 @@ def test_a_recording_without_driving_by_hand_is_refused(tmp_path):
     )
 
 
-@pytest.mark.slow
 def test_the_lecture_answers_every_question_with_a_plot(tmp_path):
     goalie("lecture", "--seeds", 1, "--scale", 0.02, "--out", tmp_path)
     answers = json.loads((tmp_path / "results.json").read_text())

@@ -16,6 +16,8 @@ from goalie_learning.recipes import Recipe
 from goalie_policy.policy_file import SHIPPED_POLICY, Policy
 from tests.conftest import error_of, goalie
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 
@@ -36,7 +38,6 @@ def run(code):
     return names
 
 
-@pytest.mark.slow
 def test_the_api_trains_stops_by_itself_and_evaluates():
     result = run(example("api.train("))["result"]
     assert result["save_rate"] > 0.98
@@ -49,7 +50,6 @@ def test_the_api_trains_stops_by_itself_and_evaluates():
     assert [each.step for each in logged] == [row["steps"] for row in checkpoint.metrics]
 
 
-@pytest.mark.slow
 def test_ppo_is_trained_exported_and_played_through_the_nodes():
     pytest.importorskip("stable_baselines3")
     assert run(example("PPO("))["result"]["shots"] == 5

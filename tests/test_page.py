@@ -16,7 +16,7 @@ from tests.support.browser import Browser, address
 from tests.support.commands import wait_until
 from tests.support.stand_in import StandIn
 
-pytestmark = pytest.mark.realtime
+pytestmark = [pytest.mark.realtime, pytest.mark.slow]
 
 
 def test_it_shows_play_and_takes_a_shot_even_when_its_port_is_taken(browser, start):

@@ -19,10 +19,9 @@ from tests.support.stand_in import StandIn, raw_image
 from tests.test_calibration import assert_measured
 from tests.test_table_file import IN_COLOUR
 
-pytestmark = pytest.mark.realtime
+pytestmark = [pytest.mark.realtime, pytest.mark.slow]
 
 
-@pytest.mark.slow
 def test_bad_corners_are_asked_for_again_and_the_file_is_completed_with_those_on_the_page(
     browser, start, tmp_path
 ):
@@ -76,7 +75,6 @@ def test_bad_corners_are_asked_for_again_and_the_file_is_completed_with_those_on
     assert Image.open(tmp_path / "table-calibration.png").width > 600
 
 
-@pytest.mark.slow
 def test_a_phone_shows_the_question_without_scrolling_and_then_why_it_failed(
     browser, start, table, write_table
 ):
@@ -120,7 +118,6 @@ def test_corners_are_clicked_and_dragged_and_the_space_bar_stops_calibration(
     assert path.read_bytes() == before
 
 
-@pytest.mark.slow
 def test_colours_are_clicked_shown_and_refused_when_too_alike(
     browser, start, colour_table, write_table
 ):

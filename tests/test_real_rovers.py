@@ -139,6 +139,7 @@ def test_dust_on_the_tyres_needs_no_new_calibration(table):
     assert (status.level, "wipe them" in status.message) == (Level.WARN, True)
 
 
+@pytest.mark.slow
 def test_the_nodes_play_on_the_mujoco_table():
     result = goalie("sim", "--physics", "mujoco", "--fast", "--shots", 4, "--json")
     counts = {"shots": 4, "saves": 4}

@@ -28,6 +28,7 @@ from tests.support.commands import wait_until
 from tests.support.stand_in import Peer, StandIn, raw_image
 
 
+@pytest.mark.slow
 def test_the_shipped_policy_saves_shots_through_the_camera():
     result = json.loads(goalie("sim", "--shots", 12, "--fast", "--json", "--seed", 1).stdout)
     counts = {"shots": 12, "saves": 12}

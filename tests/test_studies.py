@@ -10,6 +10,8 @@ from PIL import Image
 from goalie_learning.checkpoint import load_checkpoint
 from tests.conftest import goalie
 
+pytestmark = pytest.mark.slow
+
 SWEEP = [
     "sweep",
     "--task",
@@ -44,7 +46,6 @@ def test_a_sweep_tabulates_each_setting_with_intervals(local_sweep):
     assert printed.count("% ± ") == 2
 
 
-@pytest.mark.slow
 def test_a_ray_cluster_gives_the_same_policies(local_sweep, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # which keeps Ray on loopback
@@ -70,7 +71,6 @@ def test_a_ray_cluster_gives_the_same_policies(local_sweep, tmp_path, monkeypatc
     assert policies[0] == policies[1]
 
 
-@pytest.mark.slow
 def test_the_experiments_short_form_runs_every_stage_learns_and_draws_the_figures(tmp_path):
     printed = goalie("experiment", "--scale", 0.001, "--out", tmp_path).stdout
     results = json.loads((tmp_path / "results.json").read_text())

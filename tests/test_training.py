@@ -67,6 +67,7 @@ def test_the_default_recipe_masters_the_paper_task(run):
     [{"steps": 100_000}, {"lanes": 2048, "steps": 400_000}, {"steps": 100_000, "reports": 100}],
     ids=str,
 )
+@pytest.mark.slow
 def test_it_learns_however_short_the_stretches_between_reports(tmp_path, changes):
     network = trained(tmp_path, changes).network()
     assert score(network_keeper(network), EnvConfig(), 1000, 0).rate > 0.95

@@ -118,6 +118,7 @@ def test_a_table_file_that_does_not_suit_the_video_is_named(film, colour_table, 
         ("arms_no_orange", 0),
     ],
 )
+@pytest.mark.slow
 def test_real_footage_is_tracked_as_it_was_model_labelled(name, shots):
     table = CLIPS / "tuned" / f"{name}.yaml"
     result = score(clip_of(table, [SHARED_FOOTAGE]), table)
